@@ -1,0 +1,1 @@
+"""Drawings: their model, their file, their meaning and the code they become."""

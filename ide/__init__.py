@@ -1,0 +1,1 @@
+"""Integration: the workflows, and over them the window."""

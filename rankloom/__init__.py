@@ -1,0 +1,1 @@
+"""Draw an MPI program, press Run, and see where the time went."""

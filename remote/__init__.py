@@ -1,0 +1,1 @@
+"""Jobs: upload, compile, submit, watch and collect, here or on another host."""

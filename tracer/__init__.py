@@ -1,0 +1,1 @@
+"""Events: the monitoring library, the Trace tables and the run folder."""

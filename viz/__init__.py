@@ -1,0 +1,1 @@
+"""Understanding a trace: figures, views, panes and pictures."""
