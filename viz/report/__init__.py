@@ -1,0 +1,1 @@
+"""The views as picture files, made without a display."""

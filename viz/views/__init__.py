@@ -1,0 +1,1 @@
+"""Bins and geometry, shared by the panes and the pictures."""
