@@ -1,0 +1,20 @@
+"""The monitoring library, as the source files that travel to a host and are built there."""
+
+from importlib.resources import files
+
+from tracer.monitor.wrappers import wrappers_source
+
+_API_FILES = {"c": "rankloom.h", "cpp": "rankloom.h", "python": "rankloom_trace.py"}
+
+
+def library_sources() -> dict[str, bytes]:
+    """`sh build.sh` turns these into librankloom.so; `sh salvage.sh` rescues the records of ranks that died."""
+    paths = sorted((files(__name__) / "c").iterdir(), key=lambda path: path.name)
+    written = {path.name: path.read_bytes() for path in paths}
+    return written | api_sources("c") | {"wrappers.c": wrappers_source().encode()}
+
+
+def api_sources(language: str) -> dict[str, bytes]:
+    """The file with which a program in this language marks its steps."""
+    name = _API_FILES[language]
+    return {name: (files(__name__) / "api" / name).read_bytes()}
