@@ -1,5 +1,7 @@
 """One colour for each kind of state, everywhere. They are Okabe and Ito's, which colour-blind readers tell apart."""
 
+from dataclasses import dataclass
+
 from tracer.trace import State
 
 STATE_COLOURS = {
@@ -12,3 +14,36 @@ STATE_COLOURS = {
     State.IO: "#f0e442",
     State.MANAGEMENT: "#8c939d",
 }
+
+STATE_NAMES = {
+    State.COMPUTE: "Compute",
+    State.SEND: "Send",
+    State.RECEIVE: "Receive",
+    State.WAIT: "Wait",
+    State.COLLECTIVE: "Collective",
+    State.ONE_SIDED: "One-sided",
+    State.IO: "File I/O",
+    State.MANAGEMENT: "Other MPI",
+}
+
+
+@dataclass(frozen=True)
+class Theme:
+    """The colours around the states. Pictures use these defaults; panes take theirs from the application."""
+
+    paper: str = "#ffffff"
+    ink: str = "#1c2128"
+
+    def tint(self, strength: float) -> str:
+        """A colour between the paper (0) and the ink (1)."""
+        return mix(self.paper, self.ink, strength)
+
+
+def mix(first: str, second: str, share_of_second: float) -> str:
+    pairs = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
+    return "#" + bytes(round(a + (b - a) * share_of_second) for a, b in pairs).hex()
+
+
+def label_colour(state: State) -> str:
+    """What reads best on a bar of this state."""
+    return "#ffffff" if state is State.ONE_SIDED else "#06090c"

@@ -1,0 +1,115 @@
+"""The figures of a run at a glance."""
+
+from typing import Any
+
+import numpy as np
+
+from groundwork.words import counted, format_bytes, format_seconds
+from tracer.trace import NONE, Role, State, Trace
+from viz.analysis.activity import Activity, main_threads
+
+CALLS_SHOWN = 12
+
+
+def summarise(trace: Trace) -> dict[str, Any]:
+    """The JSON of `rankloom summary`. Times are seconds, and what is unknown is None."""
+    return {
+        "ranks": len(trace.ranks),
+        "duration": trace.duration / 1e9,
+        "complete": trace.complete,
+        "messages": count_messages(trace),
+        "calls": _calls(trace),
+        "efficiency": _efficiency(trace),
+    }
+
+
+def count_messages(trace: Trace) -> dict[str, int]:
+    messages = trace.messages
+    sent, received = messages.send != NONE, messages.receive != NONE
+    return {
+        "count": int(sent.sum()),
+        "bytes": int(messages.bytes[sent].sum()),
+        "unmatched_sends": int((sent & ~received).sum()),
+        "unmatched_receives": int((received & ~sent).sum()),
+        "backwards": int((sent & received & (messages.receive_time < messages.send_time)).sum()),
+    }
+
+
+def _calls(trace: Trace) -> dict[str, dict[str, float]]:
+    """By name, the costliest first."""
+    regions, intervals = trace.regions, trace.intervals
+    counts = np.bincount(intervals.region, minlength=len(regions))
+    times = np.bincount(intervals.region, intervals.end - intervals.start, len(regions))
+    called = (regions.role == Role.CALL) & (counts > 0)
+    calls = {}
+    for name in dict.fromkeys(regions.name[called]):
+        named = called & (regions.name == name)
+        calls[name] = {"count": int(counts[named].sum()), "time": float(times[named].sum()) / 1e9}
+    return dict(sorted(calls.items(), key=lambda call: -call[1]["time"]))
+
+
+def _efficiency(trace: Trace) -> dict[str, float | None]:
+    """The POP factors, from the time that each rank's main thread spent computing."""
+    factors: dict[str, float | None] = dict.fromkeys(
+        ("parallel", "load_balance", "communication", "serialisation", "transfer")
+    )
+    if not trace.duration:
+        return factors
+    activity = Activity(trace)
+    mean = most = 0.0
+    if computing := activity.spans.get(State.COMPUTE):
+        useful = computing.between(activity.key(main_threads(trace)[:, None], np.array([0, trace.duration])))
+        mean, most = float(useful.mean()), float(useful.max())
+    return factors | {
+        "parallel": mean / trace.duration,
+        "load_balance": mean / most if most else None,
+        "communication": most / trace.duration,
+    }
+
+
+def describe_summary(summary: dict[str, Any]) -> str:
+    """The summary as plain text for a terminal."""
+    messages = summary["messages"]
+    traffic = "no point-to-point messages"
+    if messages["count"]:
+        traffic = f"{counted(messages['count'], 'message')}, {format_bytes(messages['bytes'])} in all"
+    head = [f"{counted(summary['ranks'], 'rank')}, {format_seconds(summary['duration'])}, {traffic}."]
+    if not summary["complete"]:
+        head.append("The trace is incomplete: the figures cover only what was recorded.")
+    blocks = [head + describe_odd_messages(messages), _efficiency_lines(summary["efficiency"]), _call_lines(summary)]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def describe_odd_messages(messages: dict[str, int]) -> list[str]:
+    oddities = (
+        ("unmatched_sends", "sent but never received"),
+        ("unmatched_receives", "received with no recorded send"),
+        ("backwards", "received before being sent, by clocks that disagree"),
+    )
+    return [f"{counted(messages[key], 'message')} {words}." for key, words in oddities if messages[key]]
+
+
+def _efficiency_lines(efficiency: dict[str, float | None]) -> list[str]:
+    factors = (
+        ("parallel", "Parallel efficiency", "share of all ranks' time spent computing"),
+        ("load_balance", "  Load balance", "computing of the average rank, against the busiest"),
+        ("communication", "  Communication", "share of the run that the busiest rank computed"),
+    )
+    return [
+        f"{name:<20}{efficiency[key]:>7.1%}   {meaning}"
+        for key, name, meaning in factors
+        if efficiency[key] is not None
+    ]
+
+
+def _call_lines(summary: dict[str, Any]) -> list[str]:
+    calls = list(summary["calls"].items())
+    if not calls:
+        return []
+    width = max(20, *(len(name) for name, _ in calls[:CALLS_SHOWN]))
+    lines = [f"{'Call':<{width}}{'Count':>12}{'Time, all ranks':>18}"]
+    for name, call in calls[:CALLS_SHOWN]:
+        lines.append(f"{name:<{width}}{call['count']:>12,}{format_seconds(call['time']):>18}")
+    if len(calls) > CALLS_SHOWN:
+        lines.append(f"and {len(calls) - CALLS_SHOWN} more, which --json lists")
+    return lines
