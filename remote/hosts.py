@@ -1,0 +1,139 @@
+"""The machines that can run jobs, as the user's hosts file describes them."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_config_path
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from groundwork.errors import UserError, did_you_mean
+from groundwork.files import check_format, read_text
+from groundwork.findings import Place
+
+FORMAT = 1
+LOCAL = "local"
+
+Word = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\s\x00-]+[^\s\x00]*$")]
+Line = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\r\n\x00]+$")]
+
+_EXPECTED = {
+    "address": "a host name in quotes, with no spaces",
+    "user": "a login name in quotes, with no spaces",
+    "port": "a whole number from 1 to 65535",
+    "scheduler": '"none", "slurm", "pbs" or "sge"',
+    "setup": "shell commands in quotes",
+}
+_LOGIN_KEYS = ("address", "port", "user", "key", "known_hosts")
+
+
+class Host(BaseModel):
+    """One table of the hosts file. What is left out is None, and is found out when the host is used."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+
+    name: str
+    address: Word | None = None
+    port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    user: Word | None = None
+    key: Line | None = None
+    known_hosts: Line | None = None
+    scheduler: Literal["none", "slurm", "pbs", "sge"] | None = None
+    workdir: Line | None = None
+    setup: Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")] = ""
+    python: Line | None = None
+    mpicc: Line | None = None
+    mpicxx: Line | None = None
+    mpiexec: Line | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self.address is None
+
+    @property
+    def label(self) -> str:
+        """How a sentence names this host."""
+        return "this machine" if self.is_local else f"host '{self.name}'"
+
+
+def hosts_file() -> Path:
+    named = os.environ.get("RANKLOOM_HOSTS")
+    return Path(named).expanduser() if named else user_config_path("rankloom", appauthor=False) / "hosts.toml"
+
+
+def load_hosts() -> dict[str, Host]:
+    """Every host by name, with "local" first."""
+    hosts = {LOCAL: Host(name=LOCAL)}
+    path = hosts_file()
+    if path.exists():
+        hosts.update(_HostsFile(path).hosts())
+    return hosts
+
+
+def find_host(name: str) -> Host:
+    hosts = load_hosts()
+    if name not in hosts:
+        otherwise = f"Choose one of {', '.join(hosts)}, or add a table [hosts.{name}] to {hosts_file()}."
+        raise UserError(f"There is no host named '{name}'.", did_you_mean(name, hosts, otherwise))
+    return hosts[name]
+
+
+class _HostsFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._text = read_text(path)
+
+    def hosts(self) -> dict[str, Host]:
+        document = self._parse()
+        check_format(document.pop("format", FORMAT), FORMAT, "hosts file", self._place("format"))
+        tables = document.pop("hosts", {})
+        if document or not isinstance(tables, dict):
+            stray = next(iter(document), "hosts")
+            raise UserError(f"'{stray}' is not a host.", "Begin each host with [hosts.NAME].", self._place(stray))
+        return {name: self._host(name, table) for name, table in tables.items()}
+
+    def _parse(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self._text)
+        except RecursionError:
+            raise UserError("The brackets are nested too deeply.", "Remove them.", Place(str(self._path))) from None
+        except ValueError as error:
+            cause, _, position = str(error).partition(" (at ")
+            line = re.match(r"line (\d+)", position)
+            where = Place(str(self._path), int(line[1]) if line else len(self._text.splitlines()))
+            advice = "Write each setting once, as key = \"text\"; put a path with backslashes in 'single quotes'."
+            raise UserError(f"This is not valid TOML: {cause}.", advice, where) from None
+
+    def _host(self, name: str, table: object) -> Host:
+        if not isinstance(table, dict):
+            raise UserError(f"'{name}' is not a host.", "Begin each host with [hosts.NAME].", self._place(name))
+        known = [key for key in Host.model_fields if key != "name"]
+        for key in table:
+            where = self._place(name, key)
+            if key in ("password", "passphrase"):
+                raise UserError("The hosts file never holds a secret.", "Remove it: you are asked when needed.", where)
+            if key not in known:
+                advice = did_you_mean(key.lower(), known, f"The settings are {', '.join(known)}.")
+                raise UserError(f"Host '{name}' has an unknown setting '{key}'.", advice, where)
+            if name == LOCAL and key in _LOGIN_KEYS:
+                message = f"The host 'local' is this machine, so it takes no '{key}'."
+                raise UserError(message, "Give a remote host another name.", where)
+        if name != LOCAL and "address" not in table:
+            raise UserError(f"Host '{name}' has no address.", 'Add address = "its.host.name".', self._place(name))
+        try:
+            return Host(name=name, **table)
+        except ValidationError as error:
+            key = str(error.errors()[0]["loc"][0])
+            advice = f"Write {_EXPECTED.get(key, 'one path in quotes')}."
+            raise UserError(f"The '{key}' of host '{name}' is not valid.", advice, self._place(name, key)) from None
+
+    def _place(self, *keys: str) -> Place:
+        """Where the last of these nested keys is written. tomllib keeps no positions."""
+        position = 0
+        for key in keys:
+            written = re.compile(rf"""^[^#=\n]*?(?<![\w-]){re.escape(key)}["']?[ \t]*[\].=]""", re.MULTILINE)
+            if found := written.search(self._text, position):
+                position = found.start()
+        return Place(str(self._path), self._text.count("\n", 0, position) + 1)

@@ -1,0 +1,67 @@
+"""What to run, who watches it, and how it ended."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Literal
+
+from groundwork.errors import UserError
+from groundwork.findings import Finding
+from tracer.runs import Status
+
+Language = Literal["c", "cpp", "python"]
+Stream = Literal["stdout", "stderr"]
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    language: Language
+    files: Mapping[str, bytes]  # by relative POSIX path; all are put in the program's working folder
+    sources: tuple[str, ...]  # the files to compile, or the one script to run
+    flags: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in self.files:
+            path = PurePosixPath(name)
+            if path.is_absolute() or ".." in path.parts or not path.parts:
+                message = f"The file '{name}' lies outside the program's folder."
+                raise UserError(message, "Move it beside the program, or into a folder there.")
+
+
+@dataclass(frozen=True)
+class Job:
+    program: Program
+    ranks: int
+    arguments: tuple[str, ...] = ()
+    timeout: float | None = None  # seconds
+    trace: bool = True
+
+    def __post_init__(self) -> None:
+        if self.ranks < 1:
+            raise UserError(f"A program cannot run on {self.ranks} ranks.", "Ask for 1 or more.")
+        if self.timeout is not None and not 0 < self.timeout < math.inf:
+            raise UserError(f"{self.timeout:g} is not a time limit.", "Give a number of seconds above 0.")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    exit_code: int | None
+    finding: Finding | None  # why it did not succeed
+
+
+class Observer:
+    """Whoever started the job. Its methods are called on the thread that runs the job."""
+
+    def output(self, stream: Stream, data: bytes) -> None:
+        """The next bytes that the program wrote. They may end in the middle of a line or a character."""
+
+    def confirm(self, question: str) -> bool:
+        """Whether to trust a host key that is not known yet."""
+        return False
+
+    def ask_secret(self, prompt: str) -> str | None:
+        """A password or passphrase, or None to give up."""
+        return None

@@ -1,0 +1,58 @@
+"""Following a submitted job until it ends."""
+
+import time
+from dataclasses import dataclass
+
+from groundwork.progress import Progress
+from remote.folder import JobFolder
+from remote.job import Observer, Stream
+from remote.schedulers import Scheduler
+from tracer.runs import RunFolder
+
+_CHUNK = 4 << 20
+
+
+@dataclass(frozen=True)
+class Ending:
+    code: int | None  # the launcher's
+    reason: str  # ended, cancelled, timed_out, flooded, or vanished when the job left no exit file
+
+
+def watch(folder: JobFolder, scheduler: Scheduler, run: RunFolder, observer: Observer, progress: Progress) -> Ending:
+    """Pass the job's output on as it comes, and pass a wish to cancel to the job."""
+    began = time.monotonic()
+    stopping = False
+    with run.stdout.open("wb", buffering=0) as stdout, run.stderr.open("wb", buffering=0) as stderr:
+        while True:
+            if progress.cancelled and not stopping:
+                stopping = True
+                progress.report("Stopping")
+                folder.run(scheduler.cancel())
+            ending, news = _poll(folder, scheduler, stdout.tell(), stderr.tell())
+            for (stream, data), file in zip(news.items(), (stdout, stderr), strict=True):
+                if data:
+                    file.write(data)
+                    observer.output(stream, data)
+            if any(len(data) == _CHUNK for data in news.values()):
+                continue
+            if ending:
+                return ending
+            # A short job is seen to end at once, and a long one is hardly disturbed.
+            time.sleep(min(0.3, 0.02 + (time.monotonic() - began) / 20))
+
+
+def _poll(
+    folder: JobFolder, scheduler: Scheduler, stdout_at: int, stderr_at: int
+) -> tuple[Ending | None, dict[Stream, bytes]]:
+    # The order matters: a job that is gone has written its exit file, and before that all of its output.
+    script = f"""
+        if [ ! -e exit ] && {{ {scheduler.is_alive()}; }} 2>/dev/null; then echo
+        else cat exit 2>/dev/null || echo '- vanished'; fi
+        tail -c +{stdout_at + 1} stdout 2>/dev/null | head -c {_CHUNK}
+        tail -c +{stderr_at + 1} stderr 2>/dev/null | head -c {_CHUNK} >&2
+    """
+    reply = folder.check(folder.run(script), "Watching the job")
+    state, _, output = reply.stdout.partition(b"\n")
+    code, _, reason = state.decode(errors="replace").partition(" ")
+    ending = Ending(int(code) if code.isdigit() else None, reason) if state else None
+    return ending, {"stdout": output, "stderr": reply.stderr}
