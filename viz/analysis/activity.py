@@ -1,12 +1,15 @@
 """What each thread was doing at any moment, answered by binary search however many events there are."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from tracer.table import Ints
 from tracer.trace import NONE, State, Trace
+
+INTERVALS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +41,7 @@ class Activity:
         self._stride = trace.duration + 1
         threads = np.arange(len(trace.threads))
         births, deaths = self.key(threads, trace.threads.start), self.key(threads, trace.threads.end)
-        self.edges, self.owners = self._cut(np.concatenate([[0, len(threads) * self._stride], births, deaths]))
+        self.edges, self.owners = self._cut_all(np.sort(np.concatenate([births, deaths])))
         self.states = np.full(len(self.edges), NONE, np.int8)  # of the segment after each edge; NONE outside a life
         for first, last in zip(np.searchsorted(self.edges, births), np.searchsorted(self.edges, deaths), strict=True):
             self.states[first:last] = State.COMPUTE
@@ -66,11 +69,24 @@ class Activity:
         thread = intervals.thread[rows]
         return Spans.of(self.key(thread, intervals.start[rows]), self.key(thread, intervals.end[rows]))
 
-    def _cut(self, bounds: Ints) -> tuple[Ints, Ints]:
+    def _cut_all(self, lives: Ints) -> tuple[Ints, Ints]:
+        """Edges and owners, made a few whole threads at a time to keep the working arrays small."""
+        thread = self.trace.intervals.thread
+        threads = np.unique(np.concatenate([[0, len(self.trace.threads)], thread[::INTERVALS_AT_ONCE]]))
+        rows = np.searchsorted(thread, threads.astype(thread.dtype))
+        edges, owners = [], []
+        for (first, last), (top, bottom) in zip(pairwise(threads), pairwise(rows), strict=True):
+            part = self._cut(slice(top, bottom), np.append(lives[2 * first : 2 * last], self.key(first, 0)))
+            edges.append(part[0])
+            owners.append(part[1])
+        end = np.array([len(self.trace.threads) * self._stride], np.int64)
+        return np.concatenate([*edges, end]), np.concatenate([*owners, np.array([NONE], np.int32)])
+
+    def _cut(self, part: slice, bounds: Ints) -> tuple[Ints, Ints]:
         intervals = self.trace.intervals
-        rows = np.flatnonzero(intervals.end > intervals.start).astype(np.int32)
-        starts = self.key(intervals.thread, intervals.start)[rows]
-        ends = np.sort(self.key(intervals.thread, intervals.end)[rows], kind="stable")
+        rows = (part.start + np.flatnonzero(intervals.end[part] > intervals.start[part])).astype(np.int32)
+        starts = self.key(intervals.thread[rows], intervals.start[rows])
+        ends = np.sort(self.key(intervals.thread[rows], intervals.end[rows]), kind="stable")
         edges = np.sort(np.concatenate([starts, ends, bounds]), kind="stable")
         edges = edges[np.diff(edges, prepend=-1) > 0]
         if not len(rows):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QHelpEvent, QKeyEvent, QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QGridLayout, QScrollBar, QToolBar, QToolTip, QWidget
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QGridLayout, QHBoxLayout, QScrollBar, QToolButton, QToolTip, QWidget
 
 from tracer.trace import Trace
 from viz.panes.focus import SharedFocus
@@ -54,20 +54,21 @@ class TimelinePane(QWidget):
         self.row_scroll.valueChanged.connect(self._redraw)
         self.time_scroll = QScrollBar(Qt.Orientation.Horizontal)
         self.time_scroll.actionTriggered.connect(self._follow_time_scroll)
-        self._tools = QToolBar()
+        self._tools = QWidget()
+        self._tool_row = QHBoxLayout(self._tools)
+        self._tool_row.setContentsMargins(0, 0, 0, 0)
+        self._tool_row.setSpacing(0)
+        self._tool_row.addWidget(self.time_scroll, 1)
         self._add_tool("\N{MINUS SIGN}", "Zoom out (-, or the wheel)", lambda: self.zoom(1 / ZOOM_STEP))
         self._add_tool("+", "Zoom in (+, or the wheel)", lambda: self.zoom(ZOOM_STEP))
         self._add_tool("Fit", "Show the whole run (Home, or a double click)", self.fit)
-        self._tools.setStyleSheet("QToolBar { padding: 0; border: 0 } QToolButton { padding: 0 4px }")
 
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(0)
-        grid.addWidget(self._view, 0, 0, 1, 2)
-        grid.addWidget(self.row_scroll, 0, 2)
-        grid.addWidget(self.time_scroll, 1, 0)
-        grid.addWidget(self._tools, 1, 1, 1, 2)
-        grid.setColumnStretch(0, 1)
+        grid.addWidget(self._view, 0, 0)
+        grid.addWidget(self.row_scroll, 0, 1)
+        grid.addWidget(self._tools, 1, 0, 1, 2)
         self.setMinimumSize(280, 150)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Timeline")
@@ -82,7 +83,6 @@ class TimelinePane(QWidget):
         """
         self._timeline = Timeline(trace) if isinstance(trace, Trace) else trace
         self._tools.setVisible(bool(self._duration))
-        self.time_scroll.setVisible(bool(self._duration))
         self.row_scroll.setValue(0)
         self.fit()
         self._redraw()
@@ -173,9 +173,9 @@ class TimelinePane(QWidget):
         return self._timeline.trace.duration if self._timeline else 0
 
     def _add_tool(self, text: str, tip: str, act: Callable[[], None]) -> None:
-        action = QAction(text, self, toolTip=tip)
-        action.triggered.connect(act)
-        self._tools.addAction(action)
+        button = QToolButton(text=text, autoRaise=True, toolTip=tip, focusPolicy=Qt.FocusPolicy.NoFocus)
+        button.clicked.connect(act)
+        self._tool_row.addWidget(button)
 
     def _make_frame(self, surface: Surface) -> Frame:
         if not self._timeline:

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
+from io import BytesIO
 
 from PIL import ImageFont
 
@@ -13,8 +14,7 @@ _MEASURING_SCALE = 4  # hinting would round each letter's width
 
 @cache
 def font(size: float) -> ImageFont.FreeTypeFont:
-    with (files("font_roboto") / "files" / "Roboto-Regular.ttf").open("rb") as file:
-        return ImageFont.truetype(file, size)
+    return ImageFont.truetype(BytesIO((files("font_roboto") / "files" / "Roboto-Regular.ttf").read_bytes()), size)
 
 
 def text_width(text: str) -> float:

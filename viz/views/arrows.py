@@ -76,7 +76,8 @@ class MessageIndex:
         seen = np.flatnonzero(enters <= leaves)
         drawn = seen[_thin(rows[seen], senders[seen], points[seen], layout)]
         drawn = drawn[np.lexsort((rows[drawn], messages.send_time[rows[drawn]]))]
-        arrives = np.flatnonzero(leaves[drawn] == 1)
+        room_for_head = (enters[drawn] == 0) | (points[drawn, 1, 0] >= layout.area.left + HEAD_LENGTH)
+        arrives = np.flatnonzero((leaves[drawn] == 1) & room_for_head)
         return Arrows(rows[drawn], points[drawn], arrives, round(weights[seen].sum()), bool((weights > 1).any()))
 
 

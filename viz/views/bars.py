@@ -67,6 +67,7 @@ def _stack(activity: Activity, keys: Ints, height: int) -> NDArray[np.uint8]:
     if not states:
         return codes
     times = np.stack([activity.spans[state].between(keys) for state in states]).astype(np.float32)
+    _sharpen(times)
     occurs = times > 0
     least = max(1, height // max(6, 2 * len(states)))
     spare = np.maximum(height - least * occurs.sum(0, np.int16), 0)
@@ -77,6 +78,16 @@ def _stack(activity: Activity, keys: Ints, height: int) -> NDArray[np.uint8]:
     for state, top in zip(states, tops, strict=True):
         np.copyto(codes, np.uint8(state), where=above_floor <= top[:, None, :])
     return codes
+
+
+def _sharpen(times: NDArray[np.float32]) -> None:
+    """Where one plain bar meets the next, give the column to the greater: stacked, the edge would look ragged."""
+    occurs = times > 0
+    counts = occurs.sum(0, np.int8)
+    rows, before = np.nonzero((counts[:, :-2] == 1) & (counts[:, 1:-1] == 2) & (counts[:, 2:] == 1))
+    meet = (occurs[:, rows, before + 1] == occurs[:, rows, before] | occurs[:, rows, before + 2]).all(0)
+    rows, columns = rows[meet], before[meet] + 1
+    times[:, rows, columns] *= np.arange(len(times))[:, None] == times[:, rows, columns].argmax(0)
 
 
 def _wide_segments(activity: Activity, layout: Layout, narrowest: int) -> tuple[Ints, Ints, Floats, Floats]:

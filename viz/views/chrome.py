@@ -12,6 +12,7 @@ from viz.views.scene import Box, Lines, Polygons, Rect, Shape, Surface, Text
 
 MARGIN = 8
 SWATCH = 11
+LABEL_GAP = 24
 
 
 def draw_legend(states: Iterable[State], arrow: str, surface: Surface, top: float) -> tuple[list[Shape], float]:
@@ -49,14 +50,15 @@ def draw_ruler(layout: Layout, surface: Surface) -> list[Shape]:
     area, focus, theme = layout.area, layout.focus, surface.theme
     marks = ticks(focus.start, focus.end, int(area.width / 64))
     widest = max((surface.text_width(label) for _, label in marks), default=0)
-    marks = ticks(focus.start, focus.end, int(area.width / max(64, widest + 20)))
+    marks = ticks(focus.start, focus.end, int(area.width / max(64, widest + LABEL_GAP)))
     shapes: list[Shape] = [Box(Rect(area.left, area.bottom + 1, area.width, 1), theme.tint(0.45))]
     for time, label in marks:
         x = min(round(float(layout.x(time))), area.right - 1)
         shapes.append(Box(Rect(x, area.top, 1, area.height), theme.tint(0.12)))
         shapes.append(Box(Rect(x, area.bottom + 1, 1, 5), theme.tint(0.45)))
-        if x + surface.text_width(label) / 2 <= surface.width:
-            shapes.append(Text(x, area.bottom + 7 + surface.line_height / 2, label, theme.tint(0.8), "middle"))
+        middle = min(x, surface.width - surface.text_width(label) / 2 - 2)
+        if x - middle < LABEL_GAP / 2:
+            shapes.append(Text(middle, area.bottom + 7 + surface.line_height / 2, label, theme.tint(0.8), "middle"))
     return shapes
 
 

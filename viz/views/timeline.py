@@ -20,7 +20,7 @@ from viz.views.palette import STATE_NAMES
 from viz.views.scene import Rect, Shape, Surface, Text
 
 TOP = 6
-TALLEST_ROW = 64
+TALLEST_ROW = 72
 THINNEST_ROW = 12  # below this a pane scrolls
 TITLE_SCALE = 1.3
 
@@ -122,7 +122,7 @@ class Timeline:
 
     def _arrow_words(self, drawn: int, in_sight: int, estimated: bool) -> str:
         if drawn < in_sight:
-            return f"Message ({drawn} of {'~' * estimated}{in_sight:,})"
+            return f"Message ({drawn} of {'~' * estimated}{in_sight:,} drawn)"
         return "Message" if self._messages.count else ""
 
     def _describe_message(self, row: int) -> Hit:

@@ -1,0 +1,151 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QPalette, QTextDocumentFragment, QWheelEvent
+from PySide6.QtWidgets import QApplication, QToolButton, QToolTip
+
+from tests.viz.traces import MS, handover, ring, trace_of
+from tracer.trace import State
+from viz.panes.timeline import TimelinePane
+from viz.views.focus import SHORTEST_RANGE, Focus
+from viz.views.palette import STATE_COLOURS
+from viz.views.timeline import Timeline
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def pane(qtbot):
+    pane = TimelinePane()
+    qtbot.addWidget(pane)
+    pane.set_trace(handover())
+    with qtbot.waitExposed(pane):
+        pane.show()
+    return pane
+
+
+def at(pane, rank, milliseconds):
+    layout = pane.frame().layout
+    return QPoint(round(float(layout.x(milliseconds * MS))), round(float(layout.y(rank))))
+
+
+def colour_at(pane, point):
+    return pane.canvas.grab().toImage().pixelColor(point).name()
+
+
+def turn_wheel(pane, point, notches):
+    keys, phase = Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    where, turn = QPointF(point), QPoint(0, 120 * notches)
+    QApplication.sendEvent(pane.canvas, QWheelEvent(where, where, QPoint(), turn, Qt.NoButton, keys, phase, False))
+
+
+def tip_at(pane, point):
+    QApplication.sendEvent(pane.canvas, QHelpEvent(QEvent.Type.ToolTip, point, pane.canvas.mapToGlobal(point)))
+    return QTextDocumentFragment.fromHtml(QToolTip.text()).toPlainText().splitlines()
+
+
+def test_states_and_arrows_are_drawn(pane):
+    assert colour_at(pane, at(pane, 1, 5)) == STATE_COLOURS[State.RECEIVE]
+    assert pane.visible_arrows() == [(0, 1, 64)]
+    pane.show_range(70 * MS, 100 * MS)
+    assert pane.visible_arrows() == []
+
+
+def test_the_wheel_zooms_about_the_pointer_within_limits(pane):
+    point = at(pane, 0, 25)
+    turn_wheel(pane, point, 3)
+    assert pane.shared.value.span == pytest.approx(100 * MS / 1.5**3)
+    assert abs(at(pane, 0, 25).x() - point.x()) <= 2
+    turn_wheel(pane, point, 100)
+    assert pane.shared.value.span == SHORTEST_RANGE
+    assert colour_at(pane, QPoint(point.x(), at(pane, 1, 25).y() + 15)) == STATE_COLOURS[State.RECEIVE]
+    turn_wheel(pane, point, -100)
+    assert pane.shared.value == Focus(0, 100 * MS)
+
+
+def test_a_drag_pans_and_selects_nothing(pane, qtbot):
+    pane.show_range(20 * MS, 60 * MS)
+    start, end = at(pane, 0, 50), at(pane, 0, 30)
+    qtbot.mousePress(pane.canvas, LEFT, pos=start)
+    qtbot.mouseMove(pane.canvas, end)
+    qtbot.mouseRelease(pane.canvas, LEFT, pos=end)
+    assert pane.shared.value.start == pytest.approx(40 * MS, rel=0.01)
+    assert pane.shared.value.step_id is None
+
+
+def test_keys_buttons_and_the_scroll_bar_move_the_view(pane, qtbot):
+    qtbot.keyClick(pane, Qt.Key.Key_Plus)
+    zoomed = pane.shared.value
+    qtbot.keyClick(pane, Qt.Key.Key_Right)
+    assert pane.shared.value.start > zoomed.start > 0
+    qtbot.keyClick(pane.time_scroll, Qt.Key.Key_Home)
+    assert pane.shared.value == Focus(0, zoomed.span)
+    qtbot.mouseClick(next(button for button in pane.findChildren(QToolButton) if button.text() == "Fit"), LEFT)
+    assert pane.shared.value == Focus(0, 100 * MS)
+
+
+def test_a_click_on_a_call_selects_its_step(pane, qtbot):
+    with qtbot.waitSignal(pane.step_selected) as selected:
+        qtbot.mouseClick(pane.canvas, LEFT, pos=at(pane, 1, 5))
+    assert selected.args == ["take"]
+
+
+def test_a_selected_step_stands_out(pane, qtbot):
+    inside, outside, green = at(pane, 0, 95), at(pane, 0, 2), STATE_COLOURS[State.COMPUTE]
+    with qtbot.assertNotEmitted(pane.step_selected):
+        pane.select_step("give")
+    assert colour_at(pane, inside) == green != colour_at(pane, outside)
+    pane.select_step("one that never ran")
+    assert colour_at(pane, outside) == green
+
+
+def test_tooltips_keep_text_as_text(pane):
+    assert tip_at(pane, at(pane, 0, 5)) == ["work <b>& café (Compute)", "40 ms, from 0 s", "Rank 0 · boss on node"]
+    assert tip_at(pane, (at(pane, 0, 40) + at(pane, 1, 60)) / 2) == [
+        "Message from rank 0 to rank 1",
+        "64 bytes, tag 0",
+        "Sent at 40 ms, received 20 ms later",
+        "Step: send x",
+    ]
+
+
+def test_many_rows_scroll(pane, qtbot):
+    with ThreadPoolExecutor() as worker:
+        pane.set_trace(worker.submit(Timeline, ring(100, 2)).result())
+    assert pane.row_scroll.isVisible()
+    for _ in range(10):
+        qtbot.keyClick(pane, Qt.Key.Key_PageDown)
+    assert pane.frame().layout.rows[-1] == 99
+    pane.set_trace(handover())
+    assert not pane.row_scroll.isVisible()
+
+
+def test_panes_share_one_range_and_selection(pane, qtbot):
+    other = TimelinePane(shared=pane.shared)
+    qtbot.addWidget(other)
+    other.set_trace(handover())
+    pane.show_range(MS, 2 * MS)
+    pane.select_step("work")
+    assert other.frame().layout.focus == Focus(MS, 2 * MS, "work")
+
+
+def test_it_follows_the_palette(pane, qapp):
+    before, dark = qapp.palette(), qapp.palette()
+    dark.setColor(QPalette.ColorRole.Base, QColor("#101418"))
+    qapp.setPalette(dark)
+    try:
+        qapp.processEvents()
+        assert colour_at(pane, QPoint(1, 1)) == "#101418"
+    finally:
+        qapp.setPalette(before)
+
+
+@pytest.mark.parametrize(("trace", "hint"), [(None, "No trace yet."), (trace_of([]), "This trace has no events.")])
+def test_with_nothing_to_show_it_gives_a_hint(pane, qtbot, trace, hint):
+    pane.set_trace(trace)
+    turn_wheel(pane, QPoint(200, 50), 1)
+    qtbot.mouseClick(pane.canvas, LEFT)
+    qtbot.keyClick(pane, Qt.Key.Key_Plus)
+    assert pane.frame().shapes[0].text == hint
+    assert pane.visible_arrows() == []
