@@ -1,7 +1,8 @@
 """A table as a dataclass of numpy columns of one length."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -37,3 +38,12 @@ class Table:
 
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))
+
+
+AnyTable = TypeVar("AnyTable", bound=Table)
+
+
+def joined(kind: type[AnyTable], tables: Sequence[AnyTable]) -> AnyTable:
+    """The rows of all these tables, one after another."""
+    names = [spec.name for spec in fields(kind)] if tables else []
+    return kind.of(**{name: np.concatenate([getattr(table, name) for table in tables]) for name in names})

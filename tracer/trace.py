@@ -48,6 +48,7 @@ class Threads(Table):
     rank: Ints = column(np.int32)
     start: Ints = column(np.int64)
     end: Ints = column(np.int64)
+    open_call: Ints = column(np.int32, NONE)  # the interval of the call that it was in when it died
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,10 @@ class Intervals(Table):
 
 @dataclass(frozen=True, eq=False)
 class Messages(Table):
-    """Point-to-point messages. One never received has no `receive`; a receive without its send has no `send`."""
+    """Point-to-point messages. One never received has no `receive`; a receive without its send has no `send`.
+
+    The time of a missing end is that of the other. `sender` and `receiver` are ranks of the whole run.
+    """
 
     sender: Ints = column(np.int32)
     receiver: Ints = column(np.int32)
