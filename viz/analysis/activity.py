@@ -25,8 +25,13 @@ class Spans:
         return cls(np.concatenate([[-1], starts]), np.concatenate([[0, 0], np.cumsum(ends - starts)]))
 
     def between(self, keys: Ints) -> Ints:
-        """The time covered between each key and the next, along the last axis."""
-        last = np.searchsorted(self.starts, keys, "right") - 1
+        """The time covered between each key and the next, along the last axis. The keys must rise along it."""
+        rows = np.atleast_2d(keys)
+        last = np.empty(rows.shape, np.int64)
+        # Row by row, each within its own slice: a search of the whole array misses the cache at most of its probes.
+        for row, (low, high) in enumerate(np.searchsorted(self.starts, rows[:, [0, -1]], "right").tolist()):
+            last[row] = self.starts[low:high].searchsorted(rows[row], "right") + (low - 1)
+        last = last.reshape(keys.shape)
         return np.diff(np.minimum(self.totals[last] + (keys - self.starts[last]), self.totals[last + 1]))
 
 

@@ -53,7 +53,8 @@ def label_bars(activity: Activity, layout: Layout, surface: Surface, selected: S
     for thread, segment, left, right in zip(*_wide_segments(activity, layout, NARROWEST_WITH_LABEL), strict=True):
         if (owner := activity.owners[segment]) == NONE:
             continue
-        if text := surface.fitted(trace.regions.name[trace.intervals.region[owner]], right - left - 8):
+        name, room = trace.regions.name[trace.intervals.region[owner]], right - left - 8
+        if text := surface.fitted(name if surface.text_width(name) <= room else name.removeprefix("MPI_"), room):
             faded = selected and not selected.between(activity.edges[segment : segment + 2])[0]
             colour = surface.theme.tint(0.7) if faded else label_colour(State(activity.states[segment]))
             labels.append(Text((left + right) / 2, float(layout.y(thread)), text, colour, "middle"))
