@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.sshd import hosts_toml, running_sshd
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -17,3 +19,19 @@ def private_user_folders(tmp_path_factory):
             patch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
         patch.delenv("RANKLOOM_HOSTS", raising=False)
         yield
+
+
+@pytest.fixture(scope="session")
+def sshd(tmp_path_factory):
+    with running_sshd(tmp_path_factory.mktemp("sshd")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def ssh_host(sshd, private_user_folders):
+    """The name of a host behind a real sshd, in the hosts file that RANKLOOM_HOSTS names. Its python has mpi4py."""
+    path = sshd.folder / "hosts.toml"
+    path.write_text(hosts_toml("loopback", sshd.settings()))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RANKLOOM_HOSTS", str(path))
+        yield "loopback"

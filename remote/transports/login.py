@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import paramiko
 from cryptography.exceptions import UnsupportedAlgorithm
+from paramiko.pkey import UnknownKeyType
 
 from groundwork.errors import UserError
 from groundwork.findings import Place
@@ -14,7 +15,7 @@ from remote.hosts import Host, hosts_file
 from remote.job import Observer
 from remote.transports.destination import Destination
 
-_UNUSABLE_KEY = (OSError, ValueError, UnsupportedAlgorithm, paramiko.SSHException, paramiko.UnknownKeyType)
+_UNUSABLE_KEY = (OSError, ValueError, UnsupportedAlgorithm, paramiko.SSHException, UnknownKeyType)
 
 
 class Login:

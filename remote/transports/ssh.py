@@ -157,7 +157,7 @@ def _dial(destination: Destination, progress: Progress) -> socket.socket:
     Thread(target=dial, daemon=True).start()
     while not wait([dialled], 0.05).done:
         if progress.cancelled:
-            dialled.add_done_callback(lambda late: late.exception() or late.result().close())
+            dialled.add_done_callback(lambda late: None if late.exception() else late.result().close())
             raise Cancelled
     line = dialled.result()
     line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each command waits 40 ms for an acknowledgement
