@@ -1,6 +1,7 @@
 """Real MPI programs under the monitoring library."""
 
 import json
+import shlex
 import subprocess
 import sys
 
@@ -155,6 +156,35 @@ def test_at_the_size_limit_tracing_stops_and_the_program_goes_on(monitor, tmp_pa
     assert trace.notes == ("Rank 0 reached the size limit of the trace, and ran on untraced.",)
     assert 0 < len(trace.messages) < 10_000
     assert trace.threads.open_call.tolist() == [NONE]
+
+
+def in_namespaces(options, script):
+    """What starts each rank in namespaces of its own, through a shell script that runs "$@"."""
+    need("unshare")
+    command = ["unshare", "--user", "--map-root-user", "--fork", *options]
+    if subprocess.run([*command, "true"], capture_output=True).returncode:
+        pytest.skip("this machine allows no namespaces")
+    return [*command, "sh", "-c", script, "sh"]
+
+
+def test_a_full_disk_stops_the_tracing_and_not_the_program(monitor, tmp_path):
+    small, raw = tmp_path / "small", shlex.quote(str(tmp_path / "the run é" / "raw"))
+    small.mkdir()
+    through = in_namespaces(["--mount"], f'mount -t tmpfs -o size=1200k none {small} && "$@" && cp {small}/* {raw}')
+    trace = monitor.trace(tmp_path, 1, "ring.c", 50_000, settings={"RANKLOOM_RAW": small}, through=through)
+    assert monitor.output == "token 50000\n"
+    assert trace.notes == ("Rank 0 could write no more of the trace (is the disk full?), and ran on untraced.",)
+    assert 5000 < len(trace.messages) < 10_000
+
+
+def test_hosts_whose_clocks_are_hours_apart_share_one_time_line(monitor, tmp_path):
+    script = """rank=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}; hostname node$rank
+        exec unshare --time --monotonic ${rank}0000 --fork "$@\""""
+    through = in_namespaces(["--uts", "--time"], script)
+    trace = monitor.trace(tmp_path, 3, "ring.c", 50, settings={"RANKLOOM_CLOCK": "portable"}, through=through)
+    assert trace.ranks.host.tolist() == ["node0", "node1", "node2"]
+    assert_all_matched(trace)
+    assert trace.duration < 100e9
 
 
 def test_the_program_runs_where_nothing_can_be_written(monitor, tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tracer.assemble.threads import ThreadLog
+from tracer.consistency import LATEST
 from tracer.table import Ints
 
 
@@ -17,7 +18,8 @@ class Clock:
     tick: float  # in nanoseconds
 
     def nanoseconds(self, ticks: ArrayLike) -> Ints:
-        return np.asarray(np.rint((np.asarray(ticks) - self.zero) * self.tick), np.int64)
+        elapsed = np.subtract(ticks, self.zero) * self.tick
+        return np.asarray(np.rint(elapsed).clip(-LATEST, LATEST), np.int64)  # damaged times must not wrap around
 
 
 def clocks_of(logs: Sequence[ThreadLog]) -> list[Clock]:

@@ -217,6 +217,8 @@ def _creation(name: str, *parameters: str, parent: str = "call.on") -> Call:
     return Call(name, State.MANAGEMENT, listed, after=f"rl_define(call.stream, *made, *made, {parent});")
 
 
+_FLUSH = "rl_enter(&call);rl_port_flush();"
+
 _MANAGEMENT = [
     _creation("MPI_Comm_dup"),
     _creation("MPI_Comm_dup_with_info", "MPI_Info info"),
@@ -248,7 +250,8 @@ _MANAGEMENT = [
     ),
     Call("MPI_Comm_free", State.MANAGEMENT, "MPI_Comm *freed", always="rl_forget_communicator(freed);"),
     Call("MPI_Comm_disconnect", State.MANAGEMENT, "MPI_Comm *freed", always="rl_forget_communicator(freed);"),
-    Call("MPI_Abort", State.MANAGEMENT, "MPI_Comm aborted, int code", "rl_enter(&call);rl_port_flush();"),
+    # MPICH's returns, and the process is killed a little later. The call is left open all the same.
+    Call("MPI_Abort", State.MANAGEMENT, "MPI_Comm aborted, int code", _FLUSH, cleanup="return result;"),
 ]
 
 CALLS = (*_POINT_TO_POINT, *_REQUESTS, *_COLLECTIVES, *_MANAGEMENT)
