@@ -3,7 +3,7 @@
 job.sh, rank.sh    the scripts                      work/     the program's working folder
 program            what was compiled                monitor/  the monitoring library
 stdout, stderr     the program's output             raw/      the library's records
-failures           a line for each rank that failed exit      written last of all
+rank_exits         a line for each rank that ended  exit      written last of all
 """
 
 import io

@@ -39,8 +39,6 @@ def _open_mpi_defaults(major: int, scratch: str, crowded: bool) -> dict[str, str
         "OMPI_MCA_btl": "self,sm" if major >= 5 else "self,vader",
         # Jobs that start together race to make and remove the session folder that they share by default.
         "PRTE_MCA_prte_tmpdir_base" if major >= 5 else "OMPI_MCA_orte_tmpdir_base": scratch,
-        # The default pauses for seconds between the signals that end a failed job.
-        "PRTE_MCA_odls_base_sigkill_timeout" if major >= 5 else "OMPI_MCA_odls_base_sigkill_timeout": "0",
     }
     if crowded:
         defaults["OMPI_MCA_mpi_yield_when_idle"] = "1"

@@ -1,6 +1,7 @@
 """Putting the way a job ended into one sentence of cause and one of cure."""
 
 import re
+from typing import NamedTuple
 
 from groundwork.findings import Finding
 from groundwork.words import format_bytes, format_seconds
@@ -9,6 +10,13 @@ from remote.job import Job, Outcome
 from remote.watching import Ending
 
 OUTPUT_LIMIT = 1 << 30
+
+_OPEN_MPI_ERROR = re.compile(r"An error occurred in MPI_(\w+).*?\*\*\* (MPI_ERR_[^\n]*)", re.DOTALL)
+_OPEN_MPI_CLASSES = {
+    "1": "BUFFER", "2": "COUNT", "3": "TYPE", "4": "TAG", "5": "COMM", "6": "RANK",
+    "7": "REQUEST", "8": "ROOT", "9": "GROUP", "10": "OP", "13": "ARG", "15": "TRUNCATE",
+}  # fmt: skip
+_MPICH_ERROR = re.compile(r"Fatal error in (?:P?MPI|internal)_(\w+): ([^,\n]*)")
 
 _READ_OUTPUT = "Its error output may say more."
 _BAD_MEMORY = "Look for an index out of range, a bad pointer, or a count larger than its buffer."
@@ -22,6 +30,12 @@ _SIGNALS = {
 }
 
 
+class _RankExit(NamedTuple):
+    rank: str
+    code: str
+    signal: str
+
+
 def cancelled(exit_code: int | None = None) -> Outcome:
     return Outcome("cancelled", exit_code, Finding("cancelled", "The run was stopped.", severity="info"))
 
@@ -31,8 +45,9 @@ def build_failed(log: bytes) -> Outcome:
     return Outcome("build_failed", None, Finding("compile_error", message, "The build log has the rest."))
 
 
-def explain(job: Job, ending: Ending, failures: str, stderr: str) -> Outcome:
-    """`failures` has a line from rank.sh for each rank that failed by itself, the earliest first."""
+def explain(job: Job, ending: Ending, rank_exits: str, stderr: str) -> Outcome:
+    """`rank_exits` has a line from rank.sh for each rank that the launcher did not kill, the earliest first."""
+    exits = [_RankExit(*fields) for fields in re.findall(r"^(\S+) (\d+) (\w*)$", rank_exits, re.MULTILINE)]
     if ending.reason == "cancelled":
         return cancelled(ending.code)
     if ending.reason == "timed_out":
@@ -45,42 +60,45 @@ def explain(job: Job, ending: Ending, failures: str, stderr: str) -> Outcome:
     elif ending.code is None:
         advice = "It may have been killed, or the host restarted or its disk is full. Run it again."
         finding = Finding("job_lost", "The job disappeared before it had ended.", advice)
-    elif ending.code == 0 and not failures:
+    elif ending.code == 0 and all(exit.code == "0" for exit in exits):
         return Outcome("succeeded", 0, None)
     else:
-        finding = _failure(ending.code, failures, stderr)
+        finding = _failure(job, ending.code, exits, stderr)
     return Outcome("failed", ending.code, finding)
 
 
-def _failure(launcher_code: int, failures: str, stderr: str) -> Finding:
-    first = re.match(r"(\S+) (\d+) (\w*)", failures)
-    rank, code, signal = first.groups() if first else ("?", str(launcher_code), "")
+def _failure(job: Job, launcher_code: int, exits: list[_RankExit], stderr: str) -> Finding:
+    failed = [exit for exit in exits if exit.code != "0"]
+    rank, code, signal = failed[0] if failed else ("?", str(launcher_code), "")
     # The launcher may end a rank that aborts before that rank has written its line.
-    abort = re.search(r"MPI_ABORT was invoked on rank (\d+) in communicator MPI_COMM_WORLD", stderr)
-    abort = abort or re.search(r"Abort\(-?\d+\) on node (\d+)", stderr)
-    if abort and not signal:
+    abort = re.search(r"(?:MPI_ABORT was invoked on rank|Abort\(-?\d+\) on node) (\d+)", stderr)
+    if abort and not failed:
         rank = abort[1]
 
     advice = _READ_OUTPUT
     if signal:
         meaning, advice = _SIGNALS.get(signal, ("a signal", advice))
         what = f"crashed with {meaning} (SIG{signal})"
-    elif raised := _python_exception(stderr):
+    elif job.program.language == "python" and (raised := _python_exception(stderr)):
         what, advice = f"raised {raised}", "The traceback in its error output shows where."
-    elif refused := re.search(r"An error occurred in (MPI_\w+).*?\*\*\* (MPI_ERR_[^\n]*)", stderr, re.DOTALL):
-        what, advice = f"failed in {refused[1]} ({refused[2].strip()})", "Check the arguments of that call."
-    elif abort or "MPI_ABORT was invoked" in stderr:
+    elif refused := _OPEN_MPI_ERROR.search(stderr) or _MPICH_ERROR.search(stderr):
+        what, advice = f"failed in MPI_{refused[1]} ({refused[2].strip()})", "Check the arguments of that call."
+    elif abort:
         what = f"called MPI_Abort with code {code}"
-    elif not first and (
-        early := re.search(r"process rank (\d+) with PID \d+ on\s+node \S+ exiting improperly", stderr)
-    ):
-        rank, what = early[1], "ended without calling MPI_Finalize"
-        advice = "Every rank must call MPI_Init and MPI_Finalize."
-    else:
+    elif "show_help.c" in stderr and (failed or not exits):
+        # Open MPI 4.1 sometimes garbles its own report on the way to the launcher, and leaves only the code.
+        what, advice = f"aborted with code {code}", "That code was given to MPI_Abort"
+        advice += f", or else means MPI_ERR_{_OPEN_MPI_CLASSES[code]}." if code in _OPEN_MPI_CLASSES else "."
+    elif exits and not failed:
+        rank = exits[0].rank if len(exits) < job.ranks else "?"
+        what, advice = "ended without calling MPI_Finalize", "Every rank must call MPI_Init and MPI_Finalize."
+    elif failed:
         what = f"ended with exit code {code}"
+    else:
+        return Finding("crash", f"The launcher ended with exit code {code}.", advice)
     if rank.isdigit():
         return Finding("crash", f"Rank {rank} {what}.", advice, ranks=(int(rank),))
-    return Finding("crash", f"{'The program' if what.startswith('ended') else 'A rank'} {what}.", advice)
+    return Finding("crash", f"A rank {what}.", advice)
 
 
 def _python_exception(stderr: str) -> str:

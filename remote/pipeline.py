@@ -114,9 +114,9 @@ def _execute(
     record.advance(JobState.ENDED)
 
     progress.report("Collecting")
-    failures = folder.run("head -n 1 failures").stdout.decode(errors="replace")
+    rank_exits = folder.run("cat rank_exits").stdout.decode(errors="replace")
     folder.collect(run, job.program.files)
     record.advance(JobState.COLLECTED)
     with run.stderr.open("rb") as stderr:
         stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_EXAMINED))
-        return outcomes.explain(job, ending, failures, stderr.read().decode(errors="replace"))
+        return outcomes.explain(job, ending, rank_exits, stderr.read().decode(errors="replace"))

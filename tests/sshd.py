@@ -87,8 +87,8 @@ def running_sshd(folder, *options, shell="/bin/bash"):
     server.authorize(make_key(folder / "user_key"))
     (folder / "known_hosts").write_text(f"[127.0.0.1]:{server.port} {make_key(folder / 'host_key')}\n")
     (folder / "sshd_config").write_text("\n".join([*options, *_config(server)]) + "\n")
-    environment = _private_account(server, shell) | {"LD_PRELOAD": str(wrapper)}
-    environment["LD_LIBRARY_PATH"] = ":".join(map(str, _ROOTS[1].glob("**/lib/*-linux-*")))
+    environment = _private_account(server, shell) | {"LD_PRELOAD": wrapper.name}  # its path may hold spaces
+    environment["LD_LIBRARY_PATH"] = ":".join(map(str, [*_ROOTS[1].glob("**/lib/*-linux-*"), wrapper.parent]))
     command = [program, "-D", "-f", folder / "sshd_config", "-E", folder / "log"]
     (folder / "log").touch()
     with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL) as process:

@@ -27,9 +27,7 @@ else
 fi
 code=$?
 
-if [ "$code" != 0 ]; then
-    signal=
-    [ "$code" -le 128 ] || [ "$code" -ge 160 ] || signal=$(kill -l "$code")
-    echo "${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-?}}} $code $signal" >>"$folder/failures"
-fi
+signal=
+[ "$code" -le 128 ] || [ "$code" -ge 160 ] || signal=$(kill -l "$code")
+echo "${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-?}}} $code $signal" >>"$folder/rank_exits"
 exit "$code"

@@ -27,9 +27,7 @@ def test_runs_and_traces_more_ranks_than_cores(anywhere, program):
 
 def test_cpp_without_a_trace(local):
     need("g++")
-    body = (
-        'auto twice = [](int n) { return 2 * n; }; if (!rank) printf("%d %d\\n", twice(size), !getenv("LD_PRELOAD"));'
-    )
+    body = 'auto twice = [&] { return 2 * size; }; if (!rank) printf("%d %d\\n", twice(), !getenv("LD_PRELOAD"));'
     result = local(in_c(body, language="cpp"), trace=False)
     assert result.stdout == "4 1\n"
     assert not result.run.raw.exists()
