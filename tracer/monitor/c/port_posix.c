@@ -18,7 +18,7 @@
 #define RL_BEAT_NS 100000000L
 #define RL_BEATS_PER_DRAIN 10
 #define RL_RUN_LIMIT ((uint64_t)1 << 30)
-#define RL_LEAST_RANK_LIMIT ((uint64_t)4 << 20)
+#define RL_LEAST_RANK_LIMIT ((uint64_t)32 << 20)
 
 typedef struct rl_thread {
     rl_stream stream;
