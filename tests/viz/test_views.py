@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.viz.traces import MS, RECV, SEND, handover, ring, trace_of
+from tests.viz.traces import GIVE, MS, RECV, SEND, WORK, handover, ring, trace_of
 from tracer.trace import NONE, State
 from viz.views.arrows import MOST_DRAWN
 from viz.views.focus import Focus
@@ -109,3 +109,15 @@ def test_ruler_labels_differ(start, span, most):
     assert len(marks) <= most + 1
     assert all(start <= time <= start + span for time, _ in marks)
     assert all(left[1] != right[1] for left, right in pairwise(marks))
+
+
+def test_a_seam_parts_two_steps_but_never_covers_a_short_call():
+    steps = [(0, 0, 30_001, WORK, 0, WORK), (0, 30_001, 60_001, GIVE, 0, GIVE), (0, 60_000, 60_001, SEND, 1, GIVE)]
+    frame = whole(trace_of([100_000], [*steps, (0, 60_001, 100_000, WORK, 0, WORK)]))
+    assert (~pixels_in(frame, State.COMPUTE).any(0)).sum() == 1
+    assert pixels_in(frame, State.SEND).any()
+
+
+def test_a_long_notice_wraps():
+    note = "Rank 1 ended in MPI_Recv from rank 0 with tag 7. " * 3
+    assert " ".join(texts(whole(handover(notes=(note,))))[:2]) == note.strip()

@@ -7,7 +7,7 @@ from html import escape
 from PIL import Image
 
 from tracer.table import Floats
-from viz.report.font import BASELINE, FONT_SIZE
+from viz.report.font import BASELINE, FONT_SIZE, text_width
 from viz.report.png import encode_png
 from viz.views.scene import Box, Lines, Polygons, Raster, Rect, Shape, Text
 
@@ -39,6 +39,8 @@ def _element(shape: Shape) -> str:
             size = FONT_SIZE * scale
             return (
                 f'<text x="{x:.1f}" y="{y + BASELINE * size:.1f}" font-size="{size:g}" fill="{colour}" '
+                # The reader may lack our font, and a wider one would run into the bars.
+                f'textLength="{text_width(text) * scale:.1f}" lengthAdjust="spacingAndGlyphs" '
                 f'text-anchor="{anchor}">{escape(text)}</text>'
             )
 

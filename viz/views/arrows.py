@@ -14,7 +14,7 @@ from viz.views.scene import Lines, Polygons, Rect, Shape
 MOST_EXAMINED = 10_000  # for each end, in one frame; of more, an even sample is examined
 MOST_DRAWN = 400
 NEVER_THINNED = 32
-AREA_PER_INK = 16  # arrows cover at most one part in this many of the rows
+AREA_PER_INK = 24  # arrows cover at most one part in this many of the rows
 HEAD_LENGTH = 7.0
 
 
@@ -33,7 +33,7 @@ class Arrows:
         back = (tails - tips) * size / np.maximum(np.hypot(*(tails - tips).T), 1e-9)[:, None]
         side = back[:, ::-1] * (0.4, -0.4)
         heads = np.stack([tips, tips + back + side, tips + back - side], 1)
-        return [Lines(self.points, colour, 0.55 if thinned else 0.85), Polygons(heads, colour, 0.7 if thinned else 1)]
+        return [Lines(self.points, colour, 0.45 if thinned else 0.85), Polygons(heads, colour, 0.7 if thinned else 1)]
 
     def message_near(self, x: float, y: float, reach: float = 3.0) -> int | None:
         if not len(self.messages):

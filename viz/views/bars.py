@@ -35,12 +35,8 @@ def draw_bars(activity: Activity, layout: Layout, surface: Surface, selected: Sp
             within = (selected.between(keys) > 0)[:, None, :]
             bars += np.uint8(FADED) * (~within & (bars < FADED))
             np.copyto(rows[:, height - gap :][:, : round(3 * surface.density)], np.uint8(UNDERLINE), where=within)
-    # Two steps that compute one after the other would otherwise look like one.
-    threads, segments, lefts, _ = _wide_segments(activity, layout, NARROWEST_WITH_SEAM)
-    seams = (activity.states[segments] == activity.states[segments - 1]) & (lefts > layout.area.left)
-    at = ((lefts[seams] - layout.area.left) / layout.area.width * columns).astype(int)
     if columns < focus.span:
-        codes[threads[seams] - layout.rows.start, gap : height - gap, at] = SEAM
+        _add_seams(codes[:, gap : height - gap], activity, layout)
     pixels = _colours(surface).take(codes.reshape(-1, columns))
     return Raster(layout.area, pixels.view(np.uint8).reshape(-1, columns, 4))
 
@@ -89,6 +85,16 @@ def _sharpen(times: NDArray[np.float32]) -> None:
     meet = (occurs[:, rows, before + 1] == occurs[:, rows, before] | occurs[:, rows, before + 2]).all(0)
     rows, columns = rows[meet], before[meet] + 1
     times[:, rows, columns] *= np.arange(len(times))[:, None] == times[:, rows, columns].argmax(0)
+
+
+def _add_seams(bars: NDArray[np.uint8], activity: Activity, layout: Layout) -> None:
+    """Part neighbours of one state, such as two steps that compute. A seam never covers another state."""
+    threads, segments, lefts, _ = _wide_segments(activity, layout, NARROWEST_WITH_SEAM)
+    rows = threads - layout.rows.start
+    columns = ((lefts - layout.area.left) / layout.area.width * bars.shape[2]).astype(int)
+    around = np.concatenate([bars[rows, :, columns - 1], bars[rows, :, columns]], 1)
+    plain = ((around % FADED == activity.states[segments, None]) & (around != CLEAR)).all(1) & (columns > 0)
+    bars[rows[plain], :, columns[plain]] = SEAM
 
 
 def _wide_segments(activity: Activity, layout: Layout, narrowest: int) -> tuple[Ints, Ints, Floats, Floats]:

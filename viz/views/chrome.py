@@ -40,9 +40,12 @@ def draw_legend(states: Iterable[State], arrow: str, surface: Surface, top: floa
 
 def draw_notice(notice: str, surface: Surface, top: float) -> tuple[list[Shape], float]:
     theme, amber = surface.theme, STATE_COLOURS[State.RECEIVE]
-    band = Rect(MARGIN, top, surface.width - 2 * MARGIN, round(surface.line_height) + 6)
-    text = Text(MARGIN + 9, top + band.height / 2, surface.fitted(notice, band.width - 14), theme.ink)
-    return [Box(band, mix(theme.paper, amber, 0.2)), Box(band._replace(width=3), amber), text], band.bottom + 4
+    width, line = surface.width - 2 * MARGIN, round(surface.line_height)
+    lines = surface.wrapped(notice, width - 14, max(1, surface.height // (9 * line)))
+    band = Rect(MARGIN, top, width, line * len(lines) + 6)
+    shapes: list[Shape] = [Box(band, mix(theme.paper, amber, 0.2)), Box(band._replace(width=3), amber)]
+    shapes += [Text(MARGIN + 9, top + 3 + (number + 0.5) * line, text, theme.ink) for number, text in enumerate(lines)]
+    return shapes, band.bottom + 4
 
 
 def draw_ruler(layout: Layout, surface: Surface) -> list[Shape]:
@@ -77,11 +80,8 @@ def draw_row_names(names: Sequence[str], layout: Layout, surface: Surface) -> li
 
 def draw_hint(hint: str, surface: Surface) -> list[Shape]:
     """In the middle, in place of a view; a line for each sentence."""
-    lines = hint.replace(". ", ".\n").splitlines()
+    colour, room = surface.theme.tint(0.7), surface.width - 2 * MARGIN
+    lines = [line for sentence in hint.replace(". ", ".\n").splitlines() for line in surface.wrapped(sentence, room, 3)]
     step = surface.line_height + 4
     top = (surface.height - step * (len(lines) - 1)) / 2
-    colour, room = surface.theme.tint(0.7), surface.width - 2 * MARGIN
-    return [
-        Text(surface.width / 2, top + number * step, surface.fitted(line, room), colour, "middle")
-        for number, line in enumerate(lines)
-    ]
+    return [Text(surface.width / 2, top + number * step, line, colour, "middle") for number, line in enumerate(lines)]

@@ -90,3 +90,13 @@ class Surface:
             if self.text_width(shorter := text[:length].rstrip() + "…") <= room:
                 return shorter
         return ""
+
+    def wrapped(self, text: str, room: float, most_lines: int) -> list[str]:
+        """The text broken at spaces. The last line is cut short if need be."""
+        lines: list[str] = []
+        for word in text.split():
+            if lines and (len(lines) == most_lines or self.text_width(f"{lines[-1]} {word}") <= room):
+                lines[-1] += f" {word}"
+            else:
+                lines.append(word)
+        return [self.fitted(line, room) for line in lines]
