@@ -1,0 +1,53 @@
+"""Text to Python's syntax tree, within limits, with advice for habits from C."""
+
+import ast
+import re
+
+from groundwork.errors import UserError
+
+MAX_LENGTH = 1000
+MAX_DEPTH = 40
+
+_HABITS = (
+    (r"&&", "Write 'and' for &&."),
+    (r"\|\|", "Write 'or' for ||."),
+    (r"!(?!=)", "Write 'not' for !."),
+    (r"\?", "Write 'a if condition else b' for ?:."),
+    (r";\s*$", "Leave out the semicolon."),
+    (r"[^\x00-\x7f]", "Use plain quotes, minus signs and spaces."),
+    (r"\b0[0-9]", "Leave out leading zeros."),
+)
+
+
+def parse_statement(text: str, example: str) -> ast.stmt:
+    text = text.replace("\n", " ").strip()
+    if not text:
+        raise UserError("This is not filled in.", f"Write something like: {example}")
+    if len(text) > MAX_LENGTH:
+        raise UserError(f"The expression is longer than {MAX_LENGTH:,} characters.", "Split it, using constants.")
+    try:
+        (statement,) = ast.parse(text).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise not_understood(text, example) from None
+    level: list[ast.AST] = [statement]
+    for _ in range(MAX_DEPTH):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise UserError(f"The expression is nested more than {MAX_DEPTH} deep.", "Split it, using constants.")
+    return statement
+
+
+def parse_expression(text: str, example: str = "(me + 1) % count") -> ast.expr:
+    statement = parse_statement(text, example)
+    if isinstance(statement, ast.Assign):
+        raise UserError(f"'{text}' assigns, where a value is needed.", "Compare with ==.")
+    if not isinstance(statement, ast.Expr):
+        raise not_understood(text, example)
+    return statement.value
+
+
+def not_understood(text: str, example: str) -> UserError:
+    advice = next((advice for pattern, advice in _HABITS if re.search(pattern, text)), None)
+    if text.count("(") != text.count(")") or text.count("[") != text.count("]"):
+        advice = "Check that its brackets pair up."
+    return UserError(f"'{text[:60]}' cannot be read.", advice or f"Write something like: {example}")
