@@ -53,7 +53,7 @@ class Outcome:
 
 
 class Observer:
-    """Whoever started the job. Its methods are called on the thread that runs the job."""
+    """Whoever started the job. Its methods are called one at a time, and not always on the caller's thread."""
 
     def output(self, stream: Stream, data: bytes) -> None:
         """The next bytes that the program wrote. They may end in the middle of a line or a character."""

@@ -89,6 +89,9 @@ mend_unpacked_links() {
         if [ -e "$unpacked$target" ]; then target=$unpacked$target; fi
         ln -sfn "$target" "$link"
     done
+    # Installing would have made these.
+    [ ! -e "$unpacked/usr/bin/gcc" ] || ln -sf gcc "$unpacked/usr/bin/cc"
+    [ ! -e "$unpacked/usr/bin/g++" ] || ln -sf g++ "$unpacked/usr/bin/c++"
     for linker_script in "$unpacked"/usr/lib/*/libc.so; do
         if [ -f "$linker_script" ]; then sed -i 's|/usr/lib/[^ ]*/libc_nonshared.a|libc_nonshared.a|' "$linker_script"; fi
     done
@@ -113,7 +116,6 @@ use_unpacked() {
     if [ -d "$unpacked/usr/lib/git-core" ]; then export GIT_EXEC_PATH="$unpacked/usr/lib/git-core"; fi
     if [ -d "$unpacked/usr/share/X11/xkb" ]; then export XKB_CONFIG_ROOT="$unpacked/usr/share/X11/xkb"; fi
     if [ -d "$unpacked/etc/fonts" ]; then
-        # The fonts of XDG_DATA_DIRS are not looked for by older releases of fontconfig.
         echo '<fontconfig><dir>/usr/share/fonts</dir><dir prefix="relative">usr/share/fonts</dir>
               <cachedir prefix="xdg">fontconfig</cachedir></fontconfig>' >"$unpacked/fonts.conf"
         export FONTCONFIG_FILE="$unpacked/fonts.conf"
@@ -127,14 +129,18 @@ find_python() {
     return 1
 }
 
+has_mpi() {
+    have mpicc && have mpiexec || return 1
+    # Debian's mpicc comes with the launcher, but is of no use without the headers.
+    [ "$(readlink -f "$(command -v mpicc)")" != /usr/bin/opal_wrapper ] || [ -z "$(lacking $MPI)" ]
+}
+
 # provide PACKAGE...: the packages of every run, and the named ones.
 provide() {
     find_python || set -- "$@" python3 ca-certificates
     wanted=$(lacking $COMPILER $QT "$@")
     mpi=
-    { have mpicc && have mpiexec; } || [ -x "$venv/bin/mpiexec" ] || ! have dpkg-query || mpi=$MPI
-    # Debian's mpicc is installed with the launcher, but is of no use without the headers.
-    case $(readlink -f "$(command -v mpicc)") in /usr/bin/opal_wrapper) mpi=$(lacking $MPI) ;; esac
+    has_mpi || [ -x "$venv/bin/mpiexec" ] || mpi=$(lacking $MPI)
     if [ -n "$wanted$mpi" ]; then
         if may_be_root $wanted $mpi; then
             install_packages $wanted $mpi
@@ -166,7 +172,7 @@ make_environment() {
 # install_rankloom [EXTRA]: does nothing when the last installation still serves.
 install_rankloom() {
     extras=${1:-}
-    { have mpicc && have mpiexec && [ -z "${mpi:-}" -o -n "${as_root+set}" ]; } || extras=${extras:+$extras,}mpi
+    has_mpi || extras=${extras:+$extras,}mpi
     recipe="$(cat pyproject.toml constraints.txt | cksum) $PWD"
     grep -qsFx -e "$recipe $extras" -e "$recipe test${extras:+,$extras}" "$venv/installed" && return
     say "Installing Rankloom and its Python packages into .venv (this takes a minute or two)"

@@ -39,7 +39,12 @@ say workdir "$workdir"
 say workdir_error "$(mkdir -p "$workdir/jobs" "$workdir/builds" 2>&1)"
 say cores "$(unset OMP_NUM_THREADS OMP_THREAD_LIMIT; nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)"
 
+named=$mpicc
 mpicc=$(find_program "${mpicc:-mpicc}")
+# Debian installs an mpicc with the launcher, which is of no use without the package of headers.
+if [ -z "$named" ] && [ -n "$own_bin" ] && [ -x "$own_bin/mpicc" ] && [ "$mpicc" != "$own_bin/mpicc" ]; then
+    echo '#include <mpi.h>' | "$mpicc" -E -x c - >/dev/null 2>&1 || mpicc=$own_bin/mpicc
+fi
 if [ -n "$mpiexec" ]; then mpiexec=$(find_program "$mpiexec"); else mpiexec=$(beside_mpicc mpiexec); fi
 if [ -n "$mpicxx" ]; then mpicxx=$(find_program "$mpicxx"); else mpicxx=$(beside_mpicc mpicxx); fi
 say mpiexec "$mpiexec"
