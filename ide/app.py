@@ -1,0 +1,36 @@
+"""Starts the window."""
+
+import signal
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from codegen.examples import find_example
+from ide.theme import apply_theme, is_dark
+from ide.window.main import MainWindow
+
+
+def main(path: Path | None = None, example: str | None = None) -> int:
+    """Open the window on a drawing, a run folder or an example, and return when it is closed."""
+    if example:
+        find_example(example)  # a wrong name is the caller's to report
+    application = QApplication.instance() or QApplication(["rankloom"])
+    application.setApplicationName("Rankloom")
+    apply_theme(QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark or is_dark())
+    window = MainWindow()
+    window.show()
+    if path:
+        QTimer.singleShot(0, window, lambda: window.files.open(path))
+    elif example:
+        window.files.open_example(example)
+
+    # Ctrl+C in the terminal asks to close. Python sees a signal only while it runs, which the timer makes it do.
+    previous = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window, window.close))
+    pulse = QTimer(window)
+    pulse.timeout.connect(lambda: None)
+    pulse.start(250)
+    try:
+        return application.exec()
+    finally:
+        signal.signal(signal.SIGINT, previous)

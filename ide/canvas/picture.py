@@ -1,0 +1,168 @@
+"""Keeps the items of a scene in step with a drawing, touching only those that differ."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import reduce
+from typing import TypeVar
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtWidgets import QGraphicsScene
+
+from codegen.edits.processes import Point
+from codegen.model.drawing import REST, Drawing, Process
+from codegen.model.wiring import End, channels, hubs
+from groundwork.words import counted
+from ide.canvas import placement
+from ide.canvas.nodes import HubNode, Marks, Node, ProcessNode
+from ide.canvas.routing import Channel, Plug, route_channels, route_hub
+from ide.canvas.rows import rows_of
+from ide.canvas.wires import Wire, label_width
+from ide.selection import Selection
+
+Item = TypeVar("Item", ProcessNode, HubNode, Wire)
+
+
+class Picture:
+    def __init__(self, scene: QGraphicsScene) -> None:
+        self._scene = scene
+        self.processes: dict[str, ProcessNode] = {}
+        self.hubs: dict[str, HubNode] = {}
+        self.wires: dict[str, Wire] = {}
+        self._hub_wires: dict[str, Wire] = {}
+        self._drawing = Drawing()
+        self._descriptions: Mapping[str, str] = {}
+        self._marks = Marks()
+        self._arranging = False
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [*self.processes.values(), *self.hubs.values()]
+
+    def bounds(self) -> QRectF:
+        items: list[Node | Wire] = [*self.nodes, *self.wires.values()]
+        return reduce(QRectF.united, (item.sceneBoundingRect() for item in items), QRectF())
+
+    def positions(self) -> tuple[dict[str, Point], dict[str, Point]]:
+        """Of the processes and of the hubs, as they stand now."""
+
+        def of(nodes: Mapping[str, Node]) -> dict[str, Point]:
+            return {name: (round(node.x()), round(node.y())) for name, node in nodes.items()}
+
+        return of(self.processes), of(self.hubs)
+
+    def show(self, drawing: Drawing, ranks: int) -> None:
+        self._drawing, self._arranging = drawing, True
+        joined = hubs(drawing)
+        names = [process.name for process in drawing.processes]
+        self._match(self.processes, names, lambda name: ProcessNode(Selection("process", name), self._reroute))
+        self._match(self.hubs, joined, lambda name: HubNode(Selection("hub", name), self._reroute))
+        self._match(self._hub_wires, joined, lambda name: Wire(Selection("hub", name)))
+        self._match(self.wires, channels(drawing), lambda name: Wire(Selection("channel", name)))
+        for process in drawing.processes:
+            declarations = [f"{name} = {text}" for name, text in process.constants.items()]
+            declarations += [f"{name}: {text}" for name, text in process.variables.items()]
+            rows = rows_of(process, drawing.layout.folded)
+            self.processes[process.name].show_process(rows, _caption(drawing, process, ranks), declarations)
+        for name, members in joined.items():
+            self.hubs[name].show_hub(members[0][1].kind)
+        self._place(joined)
+        self._arranging = False
+        self._reroute()
+        self.mark()
+
+    def describe_channels(self, descriptions: Mapping[str, str]) -> None:
+        self._descriptions = descriptions
+        self._reroute()
+
+    def mark(self, **changes: object) -> None:
+        self._marks = replace(self._marks, **changes)  # type: ignore[arg-type]
+        for node in self.processes.values():
+            node.marks = self._marks
+            node.update()
+
+    def emphasise(self, selection: Selection) -> None:
+        """Show the selection, and the wire of a selected step."""
+        self.mark(selected=selection.step)
+        fields = next((step.fields for _, step in self._drawing.all_steps() if step.id == selection.step), {})
+        for wire in (*self.wires.values(), *self._hub_wires.values()):
+            wire.emphasised = wire.subject == selection or fields.get(wire.subject.kind) == wire.subject.name
+            wire.update()
+        if not any(node.subject == selection and node.isSelected() for node in self.nodes):
+            for node in self.nodes:
+                node.setSelected(node.subject == selection)
+
+    def find_row(self, step_id: str) -> tuple[ProcessNode, int] | None:
+        for node in self.processes.values():
+            if (index := node.row_showing(step_id)) is not None:
+                return node, index
+        return None
+
+    def node_at(self, point: QPointF) -> Node | None:
+        return next((item for item in self._scene.items(point) if isinstance(item, Node)), None)
+
+    def wire_at(self, point: QPointF) -> Wire | None:
+        return next((wire for wire in (*self.wires.values(), *self._hub_wires.values()) if wire.touches(point)), None)
+
+    def _match(self, items: dict[str, Item], names: Iterable[str], make: Callable[[str], Item]) -> None:
+        wanted = dict.fromkeys(names)
+        for name in items.keys() - wanted:
+            self._scene.removeItem(items.pop(name))
+        for name in wanted:
+            if name not in items:
+                items[name] = make(name)
+                self._scene.addItem(items[name])
+
+    def _place(self, joined: Mapping[str, list[End]]) -> None:
+        layout, placed = self._drawing.layout, []
+        for nodes, places in ((self.processes, layout.processes), (self.hubs, layout.hubs)):
+            for name in nodes.keys() & places.keys():
+                nodes[name].setPos(*places[name])
+                placed.append(nodes[name].scene_body())
+        for process in self._drawing.processes:
+            if process.name not in layout.processes:
+                self.processes[process.name].setPos(placement.beside(placed))
+                placed.append(self.processes[process.name].scene_body())
+        for name, hub in self.hubs.items():
+            if name not in layout.hubs:
+                members = [self.processes[process.name].scene_body() for process, _ in joined[name]]
+                hub.setPos(placement.among(hub.body().size(), members, placed))
+                placed.append(hub.scene_body())
+
+    def _reroute(self) -> None:
+        if self._arranging:
+            return
+        rows = {
+            step.id: (node.scene_body(), node.y() + node.row_rect(index).center().y())
+            for node in self.processes.values()
+            for index, row in enumerate(node.rows)
+            for step in row.shown_steps
+        }
+
+        def plugs(ends: list[End], receives: bool = False) -> list[Plug]:
+            return [Plug(*rows[step.id], step.kind, receives) for _, step in ends if step.id in rows]
+
+        wanted = [
+            Channel(name, ends, label_width(name, self._descriptions.get(name, "")))
+            for name, members in channels(self._drawing).items()
+            if (ends := plugs(members.sends) + plugs(members.receives, receives=True))
+        ]
+        for name, route in route_channels(wanted, [node.scene_body() for node in self.nodes]).items():
+            self.wires[name].follow(route, self._descriptions.get(name, ""))
+        for name, joined in hubs(self._drawing).items():
+            self._hub_wires[name].follow(route_hub(self.hubs[name].scene_body(), plugs(joined)))
+
+
+def _caption(drawing: Drawing, process: Process, ranks: int) -> str:
+    def literal(count: str) -> bool:
+        return count.isdecimal() and len(count) < 10
+
+    others = [other.count for other in drawing.processes if other is not process]
+    if literal(process.count):
+        text = counted(int(process.count), "rank")
+    elif process.count != REST:
+        text = f"{process.count} ranks"
+    elif all(map(literal, others)):
+        text = f"{REST}: {counted(max(ranks - sum(map(int, others)), 0), 'rank')}"
+    else:
+        text = REST
+    return f"{text}, {len(process.grid.dims)}-D grid" if process.grid else text

@@ -1,0 +1,1 @@
+"""The forms that edit what is selected."""

@@ -1,0 +1,111 @@
+"""The properties pane: the form of whatever is selected."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea
+
+from codegen.model.drawing import Language
+from groundwork.findings import Finding
+from ide.commands import Commands
+from ide.document import Document
+from ide.properties.declarations import process_form, program_form
+from ide.properties.fields import CodeField
+from ide.properties.form import SUBJECT, Form
+from ide.properties.steps import link_form, link_members, step_form
+from ide.selection import selection_at
+
+
+class Properties(QScrollArea):
+    left = Signal()  # with Escape
+    width_toggled = Signal()
+
+    def __init__(self, document: Document, commands: Commands) -> None:
+        super().__init__()
+        self._document, self._commands = document, commands
+        self._language: Language = "c"
+        self._findings: Sequence[Finding] = ()
+        self._built_for: object = None
+        self.form = Form("")
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(240)
+        document.changed.connect(self._follow)
+        document.selection_changed.connect(self._follow)
+        self._follow()
+
+    def set_language(self, language: Language) -> None:
+        if language != self._language:
+            self._language = language
+            self.form.show_language(language)
+
+    def show_findings(self, findings: Sequence[Finding]) -> None:
+        self._findings, selection = findings, self._document.selection
+        mine = [finding for finding in findings if selection_at(finding.where) == selection]
+        members = self._members()
+        mine += [
+            replace(finding, where=replace(finding.where, key=f"{finding.where.step} {finding.where.key or SUBJECT}"))
+            for finding in findings
+            if finding.where.step in members
+        ]
+        self.form.show_findings(mine)
+
+    def focus_on(self, key: str | None = None, line: int | None = None) -> None:
+        if target := self.form.focus_on(key, line):
+            self.ensureWidgetVisible(target)
+
+    def commit(self) -> None:
+        """Write a name or a table cell that is still being typed."""
+        typing_in = self.form.focusWidget()
+        if isinstance(typing_in, QLineEdit) and typing_in.isModified():
+            typing_in.editingFinished.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.left.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _members(self) -> list[str]:
+        selection = self._document.selection
+        if selection.kind != "channel" and selection.kind != "hub":
+            return []
+        return [step.id for _, step in link_members(self._document.drawing, selection.kind, selection.name)]
+
+    def _follow(self) -> None:
+        document = self._document
+        shape = (document.selection, self._members(), len(document.drawing.processes), document.openings)
+        if shape == self._built_for:
+            self.form.refresh()
+            return
+        self._built_for = shape
+        retired, had_focus = self.form, self.form.isAncestorOf(self.window().focusWidget())
+        for line in retired.findChildren(QLineEdit):
+            line.blockSignals(True)  # losing the focus must not write to what is no longer selected
+        self.takeWidget()
+        retired.setParent(self)
+        retired.hide()
+        retired.deleteLater()  # one of its fields may be what is calling us
+        self.form = self._build()
+        for code in self.form.findChildren(CodeField):
+            code.width_toggled.connect(self.width_toggled)
+        self.setWidget(self.form)
+        self.form.show()
+        self.show_findings(self._findings)
+        if had_focus:
+            self.left.emit()
+
+    def _build(self) -> Form:
+        document, selection = self._document, self._document.selection
+        match selection.kind:
+            case "program":
+                return program_form(document, self._language)
+            case "process":
+                return process_form(document, selection.name)
+            case "step":
+                return step_form(document, self._commands, selection.name, self._language)
+            case link:
+                return link_form(document, link, selection.name)

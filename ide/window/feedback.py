@@ -1,0 +1,119 @@
+"""Shows what the checker and the last run have to say, in every pane that it concerns."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QObject
+
+from codegen.model.drawing import Drawing
+from groundwork.errors import UserError
+from groundwork.findings import Finding, Place
+from groundwork.words import counted, format_seconds
+from ide.checking import Checker, Report, program_of
+from ide.document import Document
+from ide.running import ShownRun
+from ide.selection import Selection, selection_at
+from ide.window.panes import Panes
+from ide.window.run_bar import RunSettings
+from tracer.runs import Status
+from viz.analysis.steps import StepShare
+
+_ENDINGS: dict[Status, str] = {
+    "succeeded": "Finished",
+    "unfinished": "The run did not finish",
+    "not_started": "The program did not start",
+    "build_failed": "The program did not compile",
+    "failed": "The program failed",
+    "timed_out": "The time limit was reached",
+    "cancelled": "Stopped",
+}
+
+
+class Feedback(QObject):
+    def __init__(self, document: Document, panes: Panes, settings: RunSettings) -> None:
+        super().__init__(panes)
+        self._document, self._panes, self._settings = document, panes, settings
+        self.checker = Checker(self)
+        self._report = Report()
+        # A run's shares and findings are shown only while the drawing is the program that ran.
+        self._ran: Drawing | None = None
+        self._shares: dict[str, StepShare] = {}
+        self._run_findings: Sequence[Finding] = ()
+        self.checker.checked.connect(self._show_report)
+        document.changed.connect(self._follow_drawing)
+        document.opened.connect(self._forget)
+        document.selection_changed.connect(lambda: panes.timeline.select_step(document.selection.step))
+        settings.languages.currentIndexChanged.connect(self._follow_drawing)
+        panes.timeline.step_selected.connect(lambda step_id: document.select(Selection("step", step_id)))
+        panes.problems.picked.connect(self._go_to)
+
+    def begin_run(self, note: str) -> None:
+        self._ran, self._shares, self._run_findings = program_of(self._document.drawing), {}, ()
+        self._panes.output.begin(note)
+        self._panes.bring_forward(self._panes.output)
+        self._show_marks()
+
+    def show_run(self, run: ShownRun) -> str:
+        """Gives one line on how it ended."""
+        manifest, trace, panes = run.result.manifest, run.result.trace, self._panes
+        if run.source:
+            self._document.open(run.source)
+            self._settings.recall(manifest)
+            self._ran = program_of(run.source.drawing)
+        ending = _ENDINGS[manifest.status]
+        if trace is not None:
+            seconds = int(trace.threads.end.max(initial=0)) / 1e9
+            ending += f" after {format_seconds(seconds)}, with {counted(len(trace.messages), 'message')}"
+            panes.bring_forward(panes.timeline)
+        panes.timeline.set_trace(run.timeline)
+        panes.timeline.select_step(self._document.selection.step)
+        self._shares = run.shares
+        self._end_run(f"{ending}.", () if manifest.status == "cancelled" else manifest.findings)
+        return f"{ending}. The run is in {run.result.folder.path}"
+
+    def show_failure(self, error: UserError) -> str:
+        stopped = error.findings[0].kind == "cancelled"
+        ending = "Stopped." if stopped else "Nothing ran."
+        self._end_run(ending, () if stopped else error.findings)
+        return ending
+
+    def _end_run(self, ending: str, findings: Sequence[Finding]) -> None:
+        self._run_findings = findings
+        self._panes.output.end("\n".join([*map(str, findings), ending]))
+        if findings:
+            self._panes.bring_forward(self._panes.problems)
+        self._show_marks()
+
+    def _forget(self) -> None:
+        self._ran = None
+        self._panes.timeline.set_trace(None)
+        self._panes.output.forget()
+        self._panes.bring_forward(self._panes.code)
+        self._show_marks()
+
+    def _follow_drawing(self) -> None:
+        self._panes.properties.set_language(self._settings.language)
+        self.checker.request(self._document.drawing, self._settings.language)
+        self._show_marks()
+
+    def _show_report(self, report: Report) -> None:
+        self._report = report
+        if report.code:  # while there are errors the wires keep the labels that they had
+            self._panes.canvas.describe_channels(report.channels)
+        self._panes.code.show_code(report.code, self._settings.language)
+        self._show_marks()
+
+    def _show_marks(self) -> None:
+        current = self._ran == program_of(self._document.drawing)
+        known = {(finding.message, finding.where.step) for finding in self._report.findings}
+        of_run = [each for each in self._run_findings if current and (each.message, each.where.step) not in known]
+        findings = sorted([*of_run, *self._report.findings], key=lambda finding: finding.severity != "error")
+        faults = {each.where.step: each.severity for each in reversed(findings) if each.where.step}
+        self._panes.canvas.picture.mark(faults=faults, shares=self._shares if current else {})
+        self._panes.problems.show_findings(findings)
+        self._panes.count_problems(len(findings))
+        self._panes.properties.show_findings(findings)
+
+    def _go_to(self, place: Place) -> None:
+        self._document.select(selection_at(place))
+        if self._document.selection == selection_at(place) and (place.step or place.key or place.step_line):
+            self._panes.properties.focus_on(place.key, place.step_line)

@@ -1,0 +1,219 @@
+"""The main window: its menus and toolbar, and the life of a run."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QProgressBar, QSizePolicy, QToolBar, QToolButton, QWidget
+
+from codegen.examples import list_examples
+from codegen.model.drawing import LANGUAGE_NAMES
+from groundwork.errors import UserError
+from groundwork.words import counted
+from ide import dialogs
+from ide.dialogs import Button
+from ide.document import Document
+from ide.panels.palette import PROCESS, fill_with_kinds
+from ide.properties.form import plain_label
+from ide.running import Runner
+from ide.theme import apply_theme, icon, is_dark
+from ide.window.feedback import Feedback
+from ide.window.files import Files
+from ide.window.panes import Panes
+from ide.window.run_bar import RunSettings
+
+Keys = QKeySequence.StandardKey
+_NOTICE_MS, _ZOOM_STEP = 10_000, 1.25
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.document = document = Document(self)
+        self.panes = panes = Panes(document)
+        self.runner = Runner(self, panes.output.backlog)
+        self.files = Files(self, document, panes.properties.commit, self._open_run)
+        self._closing = False
+        self._bar = QToolBar("Toolbar", movable=False, iconSize=QSize(20, 20))
+        self._bar.toggleViewAction().setVisible(False)
+        self.addToolBar(self._bar)
+        self._add_file_menu()
+        self._add_edit_menu()
+        self._add_view_menu()
+        self._add_run_menu()
+        self.settings = RunSettings(document, self._bar)
+        self.feedback = Feedback(document, panes, self.settings)
+        self.status = plain_label("", "hint")
+        self._progress = QProgressBar(textVisible=False, visible=False)
+        self._fill_status_bar()
+        self.setCentralWidget(panes)
+        self.setWindowIcon(icon("graph-outline", "#009e73"))
+        self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
+        self._join_signals()
+        self.settings.host.reload()
+        panes.canvas.set_ranks(self.settings.ranks.value())
+        panes.canvas.setFocus()
+        self._show_title()
+
+    def run(self) -> None:
+        self.panes.properties.commit()
+        request, language = self.settings.request(), LANGUAGE_NAMES[self.settings.language]
+        self.feedback.begin_run(f"{request.drawing.name}: {counted(request.ranks, 'rank')}, {language}, {request.host}")
+        self.runner.run(request)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()
+        if not self._closing:
+            question = ("A run is going on.", "Stop it and quit?", Button.Yes | Button.No, Button.No)
+            if (self.runner.busy and dialogs.ask(self, *question) != Button.Yes) or not self.files.may_discard():
+                return
+            if self.runner.busy:  # we close once no rank is left behind, or when asked a second time
+                self._closing = True
+                self.runner.stop()
+                return
+        self.feedback.checker.close()
+        event.accept()
+
+    def _open_run(self, path: Path) -> None:
+        if self.runner.busy:
+            self._notify("A run is going on. Stop it before opening another.")
+        else:
+            self.feedback.begin_run(str(path))
+            self.panes.setEnabled(False)  # an edit made while it loads would be lost
+            self.runner.load(path)
+
+    def _join_signals(self) -> None:
+        document, panes = self.document, self.panes
+        for signal in (document.changed, document.saved, document.history.cleanChanged):
+            signal.connect(self._show_title)
+        document.opened.connect(self.status.clear)
+        document.refused.connect(self._notify)
+        panes.items.chosen.connect(panes.canvas.add)
+        panes.examples.chosen.connect(self.files.open_example)
+        panes.canvas.edit_requested.connect(panes.properties.focus_on)
+        panes.properties.left.connect(panes.canvas.setFocus)
+        self.settings.ranks.valueChanged.connect(panes.canvas.set_ranks)
+        self.settings.host.unreadable.connect(lambda error: self._notify(str(error)))
+        self.runner.busy_changed.connect(self._show_busy)
+        self.runner.progressed.connect(self._show_progress)
+        self.runner.finished.connect(lambda run: self.status.setText(self.feedback.show_run(run)))
+        self.runner.failed.connect(self._show_failure)
+
+    def _add(
+        self, menu: QMenu, text: str, act: Callable[[], object], keys: Keys | str = "", picture: str = ""
+    ) -> QAction:
+        """An action with a picture is in the toolbar too."""
+        action = menu.addAction(text)
+        action.triggered.connect(lambda: act())
+        action.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else QKeySequence.keyBindings(keys))
+        if picture:
+            action.setIcon(icon(picture))
+            action.setToolTip(
+                f"{action.iconText()} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
+            )
+            self._bar.addAction(action)
+        return action
+
+    def _add_file_menu(self) -> None:
+        menu, files = self.menuBar().addMenu("&File"), self.files
+        self._add(menu, "&New", files.new, Keys.New, "file-outline")
+        self._add(menu, "&Open…", files.choose_drawing, Keys.Open, "folder-open-outline")
+        self._add(menu, "Open a &run…", files.choose_run)
+        examples = menu.addMenu("Open an &example")
+        for example in list_examples():
+            self._add(examples, example.name, partial(files.open_example, example.name))
+        menu.addSeparator()
+        self._add(menu, "&Save", files.save, Keys.Save, "content-save-outline")
+        self._add(menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
+        menu.addSeparator()
+        self._add(menu, "&Quit", self.close, "Ctrl+Q")
+        self._bar.addSeparator()
+
+    def _add_edit_menu(self) -> None:
+        menu, history, canvas = self.menuBar().addMenu("&Edit"), self.document.history, self.panes.canvas
+        for action, keys, picture in (
+            (history.createUndoAction(self), Keys.Undo, "undo"),
+            (history.createRedoAction(self), Keys.Redo, "redo"),
+        ):
+            action.setShortcuts(keys)
+            action.setIcon(icon(picture))
+            menu.addAction(action)
+            self._bar.addAction(action)
+        menu.addSeparator()
+        self._add(menu, "Add a &process", partial(canvas.add, PROCESS))
+        fill_with_kinds(menu.addMenu("Add a &step"), canvas.add)
+        self._add(menu, "&Delete", canvas.delete_selected, Keys.Delete)
+        menu.addSeparator()
+        self._add(menu, "&Arrange the nodes", canvas.arrange)
+
+    def _add_view_menu(self) -> None:
+        menu, canvas = self.menuBar().addMenu("&View"), self.panes.canvas
+        self._add(menu, "Zoom &in", partial(canvas.zoom_by, _ZOOM_STEP), Keys.ZoomIn)
+        self._add(menu, "Zoom &out", partial(canvas.zoom_by, 1 / _ZOOM_STEP), Keys.ZoomOut)
+        self._add(menu, "&Fit the drawing", canvas.fit_all, "Ctrl+0", "fit-to-screen-outline")
+        menu.addSeparator()
+        for number, (title, pane) in enumerate(self.panes.titled().items(), 1):
+            self._add(menu, title, partial(self._go_to_pane, pane), f"Ctrl+{number}")
+        menu.addSeparator()
+        self._add(menu, "Switch &light and dark", lambda: apply_theme(not is_dark()))
+        self._bar.addSeparator()
+
+    def _add_run_menu(self) -> None:
+        menu = self.menuBar().addMenu("&Run")
+        self.run_action = self._add(menu, "&Run", self.run, "F5", "play")
+        self.stop_action = self._add(menu, "&Stop", self.runner.stop, "Shift+F5", "stop")
+        self.run_action.setIcon(icon("play", "white"))
+        self.run_action.setIconVisibleInMenu(False)
+        self.stop_action.setIcon(icon("stop", "#e5534b"))
+        self.stop_action.setEnabled(False)
+        for action, name in ((self.run_action, "run"), (self.stop_action, "stop")):
+            button = self._bar.widgetForAction(action)
+            assert isinstance(button, QToolButton)
+            button.setObjectName(name)
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+
+    def _fill_status_bar(self) -> None:
+        self.status.setWordWrap(False)
+        self.status.setIndent(6)
+        self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._progress.setFixedSize(160, 12)
+        self.statusBar().addWidget(self.status, 1)
+        self.statusBar().addPermanentWidget(self._progress)
+        self._progress.hide()
+
+    def _go_to_pane(self, pane: QWidget) -> None:
+        if pane is not self.panes.canvas:
+            self.panes.bring_forward(pane)
+        pane.setFocus()
+
+    def _notify(self, text: str) -> None:
+        self.statusBar().showMessage(text, _NOTICE_MS)
+
+    def _show_title(self) -> None:
+        document = self.document
+        name = document.path.name if document.path else document.drawing.name
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] \N{EN DASH} Rankloom")
+        self.setWindowModified(document.modified)
+
+    def _show_busy(self, busy: bool) -> None:
+        self.run_action.setEnabled(not busy)
+        self.stop_action.setEnabled(busy)
+        self._progress.setVisible(busy)
+        self.statusBar().clearMessage()
+        if not busy and not self.panes.isEnabled():
+            self.panes.setEnabled(True)
+            self.panes.canvas.setFocus()
+        if self._closing and not busy:
+            self.close()
+
+    def _show_progress(self, stage: str, fraction: object) -> None:
+        self.status.setText(f"{stage[:1].upper()}{stage[1:]}…")
+        self._progress.setRange(0, 0 if fraction is None else 100)
+        if isinstance(fraction, int | float):
+            self._progress.setValue(round(fraction * 100))
+
+    def _show_failure(self, error: UserError) -> None:
+        self.status.setText(self.feedback.show_failure(error))

@@ -1,0 +1,73 @@
+"""The panes of the window, and where each stands."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+
+from ide.canvas.canvas import Canvas
+from ide.document import Document
+from ide.panels.generated import GeneratedCode
+from ide.panels.output import Output
+from ide.panels.palette import Examples, Palette
+from ide.panels.problems import Problems
+from ide.properties.panel import Properties
+from viz.panes.timeline import TimelinePane
+
+_NARROW = 300
+
+
+class Panes(QSplitter):
+    def __init__(self, document: Document) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.canvas = Canvas(document)
+        self.items, self.examples = Palette(), Examples()
+        self.properties = Properties(document, self.canvas.commands)
+        self.problems, self.output = Problems(), Output()
+        self.code, self.timeline = GeneratedCode(document), TimelinePane()
+
+        self._groups = [
+            _tabs({"Palette": self.items, "Examples": self.examples}),
+            _tabs({"Problems": self.problems, "Output": self.output}),
+            _tabs({"Generated code": self.code, "Timeline": self.timeline}),
+        ]
+        library, messages, results = self._groups
+        self._upper = _fill(QSplitter(), (self.canvas, 900, 1), (self.properties, _NARROW, 0))
+        lower = _fill(QSplitter(), (messages, 380, 0), (results, 820, 1))
+        work = _fill(QSplitter(Qt.Orientation.Vertical), (self._upper, 440, 2), (lower, 245, 1))
+        _fill(self, (library, 160, 0), (work, 1200, 1))
+        self.properties.width_toggled.connect(self._toggle_width)
+
+    def titled(self) -> dict[str, QWidget]:
+        tabs = [(group.tabText(i), group.widget(i)) for group in self._groups for i in range(group.count())]
+        return {"Drawing": self.canvas, **{title: pane for title, pane in tabs if pane}}
+
+    def bring_forward(self, pane: QWidget) -> None:
+        self._group_of(pane).setCurrentWidget(pane)
+
+    def count_problems(self, number: int) -> None:
+        self._group_of(self.problems).setTabText(0, f"Problems ({number})" if number else "Problems")
+
+    def _toggle_width(self) -> None:
+        whole = self._upper.width()
+        wanted = whole * 3 // 5 if self.properties.width() < whole // 2 else _NARROW
+        self._upper.setSizes([whole - wanted, wanted])
+
+    def _group_of(self, pane: QWidget) -> QTabWidget:
+        return next(tabs for tabs in self._groups if tabs.indexOf(pane) >= 0)
+
+
+def _tabs(panes: dict[str, QWidget]) -> QTabWidget:
+    tabs = QTabWidget(usesScrollButtons=False)
+    for title, pane in panes.items():
+        tabs.addTab(pane, title)
+    return tabs
+
+
+def _fill(splitter: QSplitter, *parts: tuple[QWidget, int, int]) -> QSplitter:
+    """Each part is a widget, its first size, and its share of any more room."""
+    splitter.setHandleWidth(1)
+    splitter.setChildrenCollapsible(False)
+    for index, (widget, _, stretch) in enumerate(parts):
+        splitter.addWidget(widget)
+        splitter.setStretchFactor(index, stretch)
+    splitter.setSizes([size for _, size, _ in parts])
+    return splitter

@@ -1,0 +1,110 @@
+"""The toolbar's choices for a run: host, ranks, language and parameters."""
+
+import html
+from collections.abc import Mapping
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QSpinBox, QToolBar
+
+from codegen.model.drawing import LANGUAGE_NAMES, LANGUAGES, Language, Parameter
+from groundwork.errors import UserError
+from ide.document import Document
+from ide.properties.form import plain_label
+from ide.workflows.run import RunRequest
+from remote.hosts import LOCAL, hosts_file, load_hosts
+from tracer.runs import Manifest
+
+
+class _Hosts(QComboBox):
+    """Reads the hosts file whenever it is opened, so that a new host needs no restart."""
+
+    unreadable = Signal(UserError)
+
+    def reload(self) -> None:
+        try:
+            names = list(load_hosts())
+        except UserError as error:
+            names = [LOCAL]
+            self.unreadable.emit(error)
+        chosen = self.currentText()
+        self.clear()
+        self.addItems(names)
+        self.setCurrentText(chosen)
+
+    def showPopup(self) -> None:
+        self.reload()
+        super().showPopup()
+
+
+class RunSettings(QObject):
+    def __init__(self, document: Document, bar: QToolBar) -> None:
+        super().__init__(bar)
+        self._document, self._bar = document, bar
+        self.host = _Hosts(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.host.setToolTip(f"<p>Where to run. More hosts go in {html.escape(str(hosts_file()))}</p>")
+        self.ranks = QSpinBox(minimum=1, maximum=1 << 20, value=4)
+        self.ranks.setFixedWidth(self.ranks.fontMetrics().horizontalAdvance("0") * 5 + 26)
+        self.languages = QComboBox()
+        self.languages.addItems(list(LANGUAGE_NAMES.values()))
+        self.parameters: dict[str, QLineEdit] = {}
+        self._declared: Mapping[str, Parameter] = {}
+        self._default_language: Language = "c"
+        self._parameter_items: list[QAction] = []
+        for caption, widget in (("Host", self.host), ("Ranks", self.ranks), ("Language", self.languages)):
+            widget.setAccessibleName(caption)
+            bar.addWidget(QLabel(caption))
+            bar.addWidget(widget)
+        document.changed.connect(self._follow_drawing)
+        document.opened.connect(self._reset)
+
+    @property
+    def language(self) -> Language:
+        return LANGUAGES[self.languages.currentIndex()]
+
+    def request(self) -> RunRequest:
+        document = self._document
+        return RunRequest(
+            document.drawing,
+            self.ranks.value(),
+            like=document.source,
+            base=document.folder,
+            language=self.language,
+            host=self.host.currentText(),
+            parameters={name: field.text() for name, field in self.parameters.items() if field.text().strip()},
+        )
+
+    def recall(self, manifest: Manifest) -> None:
+        """Show the choices of a past run. Its host is left out: a run from someone else must not pick one."""
+        self.ranks.setValue(manifest.ranks)
+        if manifest.language in LANGUAGES:
+            self.languages.setCurrentIndex(LANGUAGES.index(manifest.language))
+        for name, field in self.parameters.items():
+            field.setText(manifest.parameters.get(name, ""))
+
+    def _reset(self) -> None:
+        self.languages.setCurrentIndex(LANGUAGES.index(self._document.drawing.language))
+        for field in self.parameters.values():
+            field.clear()
+
+    def _follow_drawing(self) -> None:
+        drawing = self._document.drawing
+        if drawing.language != self._default_language:
+            self._default_language = drawing.language
+            self.languages.setCurrentIndex(LANGUAGES.index(drawing.language))
+        if drawing.parameters == self._declared:
+            return
+        self._declared = drawing.parameters
+        typed = {name: field.text() for name, field in self.parameters.items()}
+        for item in self._parameter_items:
+            self._bar.removeAction(item)
+            item.deleteLater()
+        self.parameters, self._parameter_items = {}, [self._bar.addSeparator()] if drawing.parameters else []
+        for name, parameter in drawing.parameters.items():
+            field = self.parameters[name] = QLineEdit(typed.get(name, ""), placeholderText=parameter.default)
+            field.setAccessibleName(f"Parameter {name}")
+            field.setToolTip(f"The {parameter.type} parameter's value for the next run. Blank: its default.")
+            field.setFixedWidth(min(max(field.fontMetrics().horizontalAdvance(parameter.default) + 20, 64), 140))
+            caption = plain_label(name, "hint")
+            caption.setWordWrap(False)
+            self._parameter_items += [self._bar.addWidget(caption), self._bar.addWidget(field)]

@@ -1,0 +1,129 @@
+"""Uses the window as a person does: through mouse and key events."""
+
+import warnings
+
+from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from codegen.model.drawing import walk
+from codegen.model.labels import label
+
+LEFT = Qt.MouseButton.LeftButton
+NO_KEYS = Qt.KeyboardModifier.NoModifier
+CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+class Person:
+    def __init__(self, window, qtbot):
+        self.window, self.qtbot, self.panes = window, qtbot, window.panes
+        self.canvas = window.panes.canvas
+
+    @property
+    def drawing(self):
+        return self.window.document.drawing
+
+    def labels(self, process):
+        return [label(step) for each in self.drawing.processes if each.name == process for step in walk(each.steps)]
+
+    def row(self, process, text, across=0.5, down=0.5):
+        """A point in the last row that starts with the text. 0 and 1 across are the ports."""
+        node = self.canvas.picture.processes[process]
+        box = node.row_rect(max(index for index, row in enumerate(node.rows) if row.text.startswith(text)))
+        return self.canvas.mapFromScene(node.pos() + QPointF(box.width() * across, box.top() + box.height() * down))
+
+    def header(self, process):
+        return self.canvas.mapFromScene(self.canvas.picture.processes[process].pos() + QPointF(90, 14))
+
+    def click(self, point):
+        QTest.mouseClick(self.canvas.viewport(), LEFT, NO_KEYS, point)
+
+    def drag(self, start, end):
+        surface = self.canvas.viewport()
+        QTest.mousePress(surface, LEFT, NO_KEYS, start)
+        QTest.mouseMove(surface, (start + end) / 2)
+        QTest.mouseMove(surface, end)
+        QTest.mouseRelease(surface, LEFT, NO_KEYS, end)
+
+    def pick(self, name, choices=None):
+        choices = choices or self.panes.items
+        item = choices.item_named(name)
+        choices.scrollToItem(item)
+        point = choices.visualItemRect(item).center()
+        QTest.mouseClick(choices.viewport(), LEFT, NO_KEYS, point)
+        QTest.mouseDClick(choices.viewport(), LEFT, NO_KEYS, point)
+        QApplication.processEvents()
+
+    def drop(self, name, point):
+        """Without a window system there is no drag between widgets, so this sends what one would."""
+        data = self.panes.items.mimeData([self.panes.items.item_named(name)])
+        with warnings.catch_warnings(action="ignore"):  # Qt 6.12 deprecates the only form that older ones have
+            events = [
+                kind(point, Qt.DropAction.CopyAction, data, LEFT, NO_KEYS) for kind in (QDragEnterEvent, QDropEvent)
+            ]
+        for event in events:
+            QApplication.sendEvent(self.canvas.viewport(), event)
+        QApplication.processEvents()
+
+    def type(self, text):
+        for character in text:
+            if key := {"\n": Qt.Key.Key_Return, "\t": Qt.Key.Key_Tab}.get(character):
+                self.press(key)
+            else:
+                QTest.keyClicks(QApplication.focusWidget(), character)
+            # Offscreen, a list of completions takes the activation from the window and never gives it back.
+            if popup := QApplication.activePopupWidget():
+                popup.hide()
+                self.window.activateWindow()
+
+    def press(self, key, modifiers=NO_KEYS):
+        QTest.keyClick(QApplication.activePopupWidget() or QApplication.focusWidget(), key, modifiers)
+        QApplication.processEvents()
+
+    def fill(self, widget, text):
+        QTest.mouseClick(widget, LEFT)
+        widget.setFocus()
+        self.press(Qt.Key.Key_A, CONTROL)
+        self.type(text)
+
+    def field(self, key):
+        return self.panes.properties.form.fields[key]
+
+    def open(self, path):
+        self.window.files.open(path)
+        self.wait_for_check()
+
+    def wait_for_check(self):
+        self.qtbot.waitUntil(lambda: self.window.feedback.checker.settled, timeout=20_000)
+
+    def wait_for_run(self):
+        self.qtbot.waitUntil(lambda: not self.window.runner.busy, timeout=120_000)
+
+    def run(self):
+        self.press(Qt.Key.Key_F5)
+        assert self.window.runner.busy
+        self.wait_for_run()
+
+    def on_dialog(self, *answers):
+        """Each answer is called with the next dialog that appears."""
+        waiting, timer = list(answers), QTimer(self.window)
+
+        def look():
+            if dialog := QApplication.activeModalWidget():
+                answer = waiting.pop(0)
+                if not waiting:
+                    timer.stop()
+                answer(dialog)
+
+        timer.timeout.connect(look)
+        timer.start(20)
+
+
+def pressing(button, texts=None):
+    def answer(box):
+        if texts is not None:
+            texts.append(box.text())
+        QTest.mouseClick(box.button(button), LEFT)
+
+    return answer
