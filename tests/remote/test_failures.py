@@ -77,7 +77,7 @@ def test_a_compile_error_has_plain_names_in_any_locale(anywhere):
 
 def test_a_link_error_names_the_symbol(local):
     result = local(in_c("void nowhere(void); nowhere();"))
-    assert "main.c:10: undefined reference to `nowhere'" in result.message
+    assert re.search(r": main\.c:10:.* undefined reference to `nowhere'", result.message)
     assert "/jobs/" not in result.run.build_log.read_text()
 
 

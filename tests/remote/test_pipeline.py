@@ -63,11 +63,12 @@ os.mkfifo("pipe")""")
 
 def test_output_is_untouched_however_long(anywhere):
     person = Person()
-    body = 'for (int i = 0; i < 5000000; i++) putchar(i % 251); fputs("aside", stderr);'
+    # The pause is for Open MPI 5.0.7, which joins error output to an unfinished line of standard output.
+    body = 'fputs("aside\\n", stderr); usleep(300000); for (int i = 0; i < 5000000; i++) putchar(i % 251);'
     result = anywhere(in_c(f"setvbuf(stdout, NULL, _IOFBF, BUFSIZ); {body}"), 1, person)
     expected = (bytes(range(251)) * 20000)[:5000000]
     assert person.seen["stdout"] == result.run.stdout.read_bytes() == expected
-    assert person.seen["stderr"] == b"aside"
+    assert person.seen["stderr"] == b"aside\n"
 
 
 def test_python_lines_of_different_ranks_do_not_mix(local):
