@@ -163,6 +163,10 @@ class Canvas(Viewport):
         self._show(Preview())
         if gesture is None:
             super().mouseReleaseEvent(event)
+            if nodes := self.selected_nodes():
+                self._document.select(
+                    next((n for n in nodes if n.subject == self._document.selection), nodes[0]).subject
+                )
         elif self._pressed_at is None:
             gesture.finish(self._scene_point(event))
 

@@ -1,6 +1,7 @@
 """NodeGraphQt's viewer, with our colours and a zoom that holds when the window is resized."""
 
 from NodeGraphQt.constants import ViewerEnum
+from NodeGraphQt.qgraphics.pipe import PipeItem
 from NodeGraphQt.widgets.viewer import NodeViewer
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
@@ -23,6 +24,7 @@ class Viewport(NodeViewer):
         self.scene().setItemIndexMethod(self.scene().ItemIndexMethod.NoIndex)
         self.setMouseTracking(True)
         self.setMinimumSize(240, 140)
+        self.fit(QRectF())
 
     @property
     def zoom(self) -> float:
@@ -52,6 +54,10 @@ class Viewport(NodeViewer):
     def _set_viewer_pan(self, x: float, y: float) -> None:
         self._fitted = None
         super()._set_viewer_pan(x, y)
+
+    def _items_near(self, *search: object) -> list[object]:
+        """Without the wires, which the viewer would try to plug in anew."""
+        return [item for item in super()._items_near(*search) if not isinstance(item, PipeItem)]
 
     def _look_at(self, centre: QPointF, zoom: float) -> None:
         # fitInView keeps a margin of two pixels.

@@ -46,6 +46,10 @@ class CodeEditor(QPlainTextEdit):
     def set_language(self, language: Language) -> None:
         self._highlighter.set_language(language)
 
+    def source(self) -> str:
+        """The text as typed: toPlainText would turn no-break spaces into spaces."""
+        return self.document().toRawText().replace("\N{PARAGRAPH SEPARATOR}", "\n")
+
     def go_to_line(self, line: int) -> None:
         self.setTextCursor(QTextCursor(self.document().findBlockByNumber(min(line, self.blockCount()) - 1)))
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, QStringListModel, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLineEdit, QTabWidget, QToolButton, QWidget
 
 from codegen.model.drawing import LANGUAGE_NAMES, LANGUAGES, Drawing, Language, code_key
@@ -35,14 +36,30 @@ class Binding(Generic[Value]):
 
 
 class Line(QLineEdit):
+    committed = Signal()  # as editingFinished, but not for a visit to another window in the middle of a word
+
     def __init__(self, hint: str = "", tip: str = "", suggest: Callable[[], Sequence[str]] | None = None) -> None:
         super().__init__()
         self._suggest = suggest
         self._words = QStringListModel(self)
+        self.returnPressed.connect(self.committed)
         if suggest:
             self.textEdited.connect(self._offer_words)
         self.setPlaceholderText(hint)
         self.setToolTip(tip and f"<p>{html.escape(tip)}</p>")
+
+    def event(self, event: QEvent) -> bool:
+        # With no typing of its own to take back, Undo and Redo are the drawing's.
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and not self.isModified():
+            keys = QKeySequence.StandardKey
+            if event.matches(keys.Undo) or event.matches(keys.Redo):
+                return False
+        return super().event(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() not in (Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason):
+            self.committed.emit()
 
     def _offer_words(self, typed: str) -> None:
         """Only those that would add something: an open list takes the window's shortcuts away."""
@@ -54,7 +71,8 @@ class Line(QLineEdit):
     def show_text(self, text: str) -> None:
         """Leave alone what only differs by the spaces around it: the user is in the middle of typing."""
         if text.strip() != self.text().strip():
-            self.setText(text)
+            with QSignalBlocker(self):
+                self.setText(text)
             self.setCursorPosition(0)
 
     def set_faulty(self, faulty: bool) -> None:
@@ -80,6 +98,7 @@ class TextField(Line):
     def _write(self, text: str) -> None:
         if text.strip() != self._binding.get().strip():
             self._binding.set(text.strip(), typing=True)
+        self.setModified(False)
 
 
 class NameField(Line):
@@ -88,7 +107,7 @@ class NameField(Line):
     def __init__(self, binding: Binding[str]) -> None:
         super().__init__()
         self._binding, self._subject = binding, binding.document.selection
-        self.editingFinished.connect(self._write)
+        self.committed.connect(self._write)
 
     def refresh(self) -> None:
         self.show_text(self._binding.get())
@@ -156,7 +175,7 @@ class TableField(QWidget):
         previous: QWidget = self.cells[-1][-1] if self.cells else self
         for index, cell in enumerate(cells):
             cell.setAccessibleName(f"{self._binding.title} {len(self.cells) + 1}, {self._columns[index].hint}")
-            cell.editingFinished.connect(self._write)
+            cell.committed.connect(self._write)
             cell.textEdited.connect(self._offer_blank_row)
             self._grid.addWidget(cell, len(self.cells), index)
             if self.cells:
@@ -191,7 +210,7 @@ class CodeField(QTabWidget):
     def __init__(self, binding: Binding[Mapping[str, str]], language: Language) -> None:
         super().__init__()
         self._binding = binding
-        self._subject = binding.document.selection
+        self._subject, self._refreshing = binding.document.selection, False
         self.editors = {each: CodeEditor(each) for each in LANGUAGES}
         self.editors["cpp"].setPlaceholderText("Left empty, the C code serves.")
         self.setMinimumHeight(170)
@@ -215,17 +234,17 @@ class CodeField(QTabWidget):
     def refresh(self) -> None:
         for language, editor in self.editors.items():
             text = self._binding.get().get(language, "")
-            if text.rstrip() != editor.toPlainText().rstrip():
-                editor.blockSignals(True)
+            if text.rstrip() != editor.source().rstrip():
+                self._refreshing = True
                 editor.setPlainText(text.removesuffix("\n"))
-                editor.blockSignals(False)
+                self._refreshing = False
 
     def _write(self) -> None:
-        if self._binding.document.selection != self._subject:
+        if self._refreshing or self._binding.document.selection != self._subject:
             return
         texts = dict(self._binding.get())
         for language, editor in self.editors.items():
-            if (typed := editor.toPlainText().rstrip()) != texts.get(language, "").rstrip():
+            if (typed := editor.source().rstrip()) != texts.get(language, "").rstrip():
                 texts[language] = typed + "\n"
         self._binding.set({language: text for language, text in texts.items() if text.strip()}, typing=True)
 

@@ -22,6 +22,7 @@ def plain_label(text: str, role: str) -> QLabel:
 class Form(QWidget):
     def __init__(self, title: str, summary: str = "") -> None:
         super().__init__()
+        self.title = title
         self.fields: dict[str, Field] = {}  # by the key that findings name
         self._problems = plain_label("", "error")
         self._rows = QFormLayout(self)

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea
+from PySide6.QtWidgets import QFrame, QScrollArea
 
 from codegen.model.drawing import Language
 from groundwork.findings import Finding
 from ide.commands import Commands
 from ide.document import Document
 from ide.properties.declarations import process_form, program_form
-from ide.properties.fields import CodeField
+from ide.properties.fields import CodeField, Line
 from ide.properties.form import SUBJECT, Form
 from ide.properties.steps import link_form, link_members, step_form
 from ide.selection import selection_at
@@ -60,8 +60,8 @@ class Properties(QScrollArea):
     def commit(self) -> None:
         """Write a name or a table cell that is still being typed."""
         typing_in = self.form.focusWidget()
-        if isinstance(typing_in, QLineEdit) and typing_in.isModified():
-            typing_in.editingFinished.emit()
+        if isinstance(typing_in, Line):
+            typing_in.committed.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -82,8 +82,9 @@ class Properties(QScrollArea):
             self.form.refresh()
             return
         self._built_for = shape
-        retired, had_focus = self.form, self.form.isAncestorOf(self.window().focusWidget())
-        for line in retired.findChildren(QLineEdit):
+        retired, focused = self.form, self.window().focusWidget()
+        old_lines = list(retired.findChildren(Line))
+        for line in old_lines:
             line.blockSignals(True)  # losing the focus must not write to what is no longer selected
         self.takeWidget()
         retired.setParent(self)
@@ -95,7 +96,11 @@ class Properties(QScrollArea):
         self.setWidget(self.form)
         self.form.show()
         self.show_findings(self._findings)
-        if had_focus:
+        # A rename selects the new name, and the user has by then moved on to the next field.
+        same = [new for old, new in zip(old_lines, self.form.findChildren(Line), strict=False) if old is focused]
+        if same and self.form.title == retired.title:
+            same[0].setFocus(Qt.FocusReason.TabFocusReason)
+        elif focused and retired.isAncestorOf(focused):
             self.left.emit()
 
     def _build(self) -> Form:

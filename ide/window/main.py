@@ -89,6 +89,7 @@ class MainWindow(QMainWindow):
         for signal in (document.changed, document.saved, document.history.cleanChanged):
             signal.connect(self._show_title)
         document.opened.connect(self.status.clear)
+        document.changed.connect(self.statusBar().clearMessage)
         document.refused.connect(self._notify)
         panes.items.chosen.connect(panes.canvas.add)
         panes.examples.chosen.connect(self.files.open_example)

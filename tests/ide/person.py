@@ -76,6 +76,7 @@ class Person:
             if popup := QApplication.activePopupWidget():
                 popup.hide()
                 self.window.activateWindow()
+                QApplication.processEvents()
 
     def press(self, key, modifiers=NO_KEYS):
         QTest.keyClick(QApplication.activePopupWidget() or QApplication.focusWidget(), key, modifiers)

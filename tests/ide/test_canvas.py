@@ -33,6 +33,10 @@ def pair(person, tmp_path):
     return person
 
 
+def test_an_empty_canvas_starts_at_full_size(person):
+    assert person.canvas.zoom == pytest.approx(1, abs=0.01)
+
+
 def test_every_kind_can_be_added_and_undone(person):
     for kind in KINDS:
         person.pick(kind)
@@ -95,6 +99,12 @@ def test_moving_a_node_is_an_edit_and_leaves_the_others(pair):
     assert pair.drawing.layout.processes == {"a": (ax, ay + 40), "b": b}
     pair.press(Qt.Key.Key_Z, CONTROL)
     assert pair.canvas.picture.positions()[0]["a"] == (ax, ay)
+
+
+def test_nodes_in_a_dragged_box_are_deleted_together(pair):
+    pair.drag(QPoint(3, 3), pair.canvas.viewport().rect().bottomRight() - QPoint(3, 3))
+    pair.press(Qt.Key.Key_Delete)
+    assert not pair.drawing.processes
 
 
 def test_keys_select_fold_move_and_delete(pair):

@@ -15,11 +15,11 @@ def test_the_program_and_a_process_are_filled_in_with_keys(person):
     assert person.drawing.types == {"Body": {"pos": "double[3]", "mass": "int"}}
     assert list(person.window.settings.parameters) == ["n", "m"]
     person.pick("process")
-    person.type("tile\n")
+    person.type("tile\t4")
     person.fill(person.field("variables").cells[0][0], "u\tdouble[m]\tk\t")
     person.fill(person.field("grid").cells[0][0], "auto\ttrue\t2\t")
     (process,) = person.drawing.processes
-    assert (process.name, process.variables) == ("tile", {"u": "double[m]", "k": "int"})
+    assert (process.name, process.count, process.variables) == ("tile", "4", {"u": "double[m]", "k": "int"})
     assert process.grid == Grid(("auto", "2"), ("true", "false"))
 
 
@@ -35,10 +35,11 @@ def test_typing_is_undone_as_one(person):
     person.pick("print")
     person.type("some words")
     assert person.labels("node") == ["print some words"]
-    person.press(Qt.Key.Key_Escape)
     person.press(Qt.Key.Key_Z, CONTROL)
     assert person.labels("node") == ["print rank {rank}"]
     assert person.field("subject").text() == "rank {rank}"
+    person.press(Qt.Key.Key_Z, CONTROL)
+    assert not person.drawing.processes
 
 
 def test_problems_come_and_go_with_typing_and_lead_to_their_step(person):
