@@ -18,7 +18,7 @@ class JobState(IntEnum):
 
 class JobRecord:
     def __init__(self, run: RunFolder, job_id: str, host: str, folder: str) -> None:
-        self._file = run.path / "job.json"
+        self._file = run.job_file
         self._whereabouts = {"id": job_id, "host": host, "folder": folder}
         self.state = JobState.NEW
 

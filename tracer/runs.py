@@ -34,7 +34,7 @@ class Manifest(BaseModel):
     processes: list[tuple[str, int]] = []  # name and number of ranks, in rank order
     status: Status = "unfinished"
     exit_code: int | None = None
-    findings: list[Finding] = []  # why it did not succeed
+    findings: list[Finding] = []  # why it did not succeed, and warnings
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ class RunFolder:
     @property
     def manifest_file(self) -> Path:
         return self.path / "run.json"
+
+    @property
+    def job_file(self) -> Path:
+        """Where the job is, until it has been collected."""
+        return self.path / "job.json"
 
     @property
     def drawing(self) -> Path:

@@ -1,0 +1,58 @@
+"""Reading places in source files out of what compilers and Python print."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+_LOCATED = re.compile(r"(?:\S*ld(?:\.\w+)?: |In file included from | +from )?([^:]+):(\d+)(?::\d+)?[:,] *(.*)")
+_VERDICT = re.compile(r"(?:fatal )?(error|warning): (.*)|((?:undefined reference|multiple definition) .*)")
+_FRAME = re.compile(r'  File "(.*)", line (\d+)')
+_EXCEPTION = re.compile(r"[A-Za-z_][\w.]*(: .*)?")
+_WORKING_FOLDER = re.compile(r"^/.*/jobs/[\w-]+/work/")  # see remote.folder
+
+
+class SourceLine(NamedTuple):
+    file: str  # from the job's working folder, if it is in there
+    line: int
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    is_error: bool
+    text: str
+    lines: list[SourceLine]  # its own, then those that led to it: where a macro was used, a header included
+
+
+def compiler_diagnostics(log: str) -> Iterator[Diagnostic]:
+    """The errors and warnings of GCC, Clang and the linker that name a line."""
+    latest: Diagnostic | None = None
+    leading: list[SourceLine] = []
+    for found in filter(None, map(_LOCATED.fullmatch, log.splitlines())):
+        line, rest = _source_line(found), found[3]
+        if verdict := _VERDICT.fullmatch(rest):
+            if latest:
+                yield latest
+            latest, leading = Diagnostic(verdict[1] != "warning", verdict[2] or verdict[3], [line, *leading]), []
+        elif not rest.startswith("note:"):
+            leading.append(line)
+        elif latest and rest.startswith(("note: in expansion of", "note: in instantiation of")):
+            latest.lines.append(line)
+    if latest:
+        yield latest
+
+
+def traceback_lines(stderr: str) -> list[SourceLine]:
+    """The frames of the first Python traceback, the innermost first."""
+    frames = []
+    for text in stderr.splitlines():
+        if frame := _FRAME.match(text):
+            frames.append(_source_line(frame))
+        elif frames and _EXCEPTION.fullmatch(text):
+            break
+    return frames[::-1]
+
+
+def _source_line(found: re.Match[str]) -> SourceLine:
+    return SourceLine(_WORKING_FOLDER.sub("", posixpath.normpath(found[1])), int(found[2]))

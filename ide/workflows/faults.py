@@ -1,0 +1,100 @@
+"""Leading what went wrong in a run back to what the user wrote."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from groundwork.findings import Finding, Place
+from ide.workflows.diagnostics import SourceLine, compiler_diagnostics, traceback_lines
+from tracer.runs import RunFolder
+from tracer.trace import NONE, Trace
+
+MOST_DIAGNOSTICS = 5
+_EXAMINED = 1 << 18  # bytes of a log
+_GAVE_UP = re.compile(r"rank (\d+) failed: (.*)")
+
+
+@dataclass(frozen=True)
+class Origins:
+    """Where the parts of a job's program came from."""
+
+    of_line: Callable[[SourceLine], Place | None]  # None for a file that is not the program's
+    steps: Sequence[Place] = ()
+    locate: Callable[[Finding], Finding] = lambda finding: finding  # adds the line in the user's file
+
+    def best_place(self, lines: Iterable[SourceLine]) -> Place | None:
+        """The first in code that the user wrote, or else the first in code made for a part of the drawing."""
+        places = [place for place in map(self.of_line, lines) if place and place != Place()]
+        return min(places, key=lambda place: not _is_written(place), default=None)
+
+
+def explain_run(ending: Finding | None, run: RunFolder, trace: Trace | None, origins: Origins) -> list[Finding]:
+    """`ending` is why the job did not succeed, as far as its host could tell."""
+    if ending and ending.kind == "compile_error":
+        findings = _compiler_findings(run, origins, errors=True) or [_citing(ending, run.build_log)]
+    else:
+        if ending and ending.kind == "crash":
+            ending = _placed_crash(ending, _end_of(run.stderr), trace, origins)
+        findings = [*filter(None, [ending]), *_compiler_findings(run, origins, errors=False)]
+    return [origins.locate(finding) if finding.where != Place() else finding for finding in findings]
+
+
+def _is_written(place: Place) -> bool:
+    return bool(place.step_line or place.file)
+
+
+def _citing(finding: Finding, log: Path) -> Finding:
+    return replace(finding, advice=f"The compiler's full report is in {log}.")
+
+
+def _compiler_findings(run: RunFolder, origins: Origins, errors: bool) -> list[Finding]:
+    """One error makes others, so only the first of each step or file is told."""
+    if not run.build_log.exists():
+        return []
+    with run.build_log.open("rb") as file:
+        log = file.read(_EXAMINED).decode(errors="replace")
+    found: dict[Place, Finding] = {}
+    for diagnostic in compiler_diagnostics(log):
+        place = origins.best_place(diagnostic.lines)
+        if diagnostic.is_error != errors or not place:
+            continue
+        text = diagnostic.text.rstrip(".")
+        text += "" if text.endswith("?") else "."
+        if errors and (_is_written(place) or not found):
+            finding = Finding("compile_error", f"This does not compile: {text}", where=place)
+            found.setdefault(replace(place, line=None, step_line=None), finding)
+        elif not errors and _is_written(place):
+            found.setdefault(place, Finding("compile_warning", f"The compiler warns: {text}", "", place, "warning"))
+    findings = list(found.values())[:MOST_DIAGNOSTICS]
+    if errors and findings:
+        findings[-1] = _citing(findings[-1], run.build_log)
+    return findings
+
+
+def _placed_crash(crash: Finding, stderr: str, trace: Trace | None, origins: Origins) -> Finding:
+    place = None
+    if gave_up := _GAVE_UP.search(stderr):
+        rank, text = int(gave_up[1]), gave_up[2].strip()[:300].rstrip(".")
+        crash = Finding("program_failed", f"Rank {rank} failed: {text}.", ranks=(rank,))
+    elif " raised " in crash.message:
+        place = origins.best_place(traceback_lines(stderr))
+    if not place and trace and crash.ranks:
+        step = _last_step(trace, crash.ranks[0])
+        place = next((each for each in origins.steps if each.step == step), None)
+    return replace(crash, where=place or Place())
+
+
+def _last_step(trace: Trace, rank: int) -> str | None:
+    main = np.flatnonzero(trace.threads.rank == rank)[:1]
+    steps = trace.intervals.step[np.isin(trace.intervals.thread, main)]
+    return str(trace.regions.step_id[steps[-1]]) if len(steps) and steps[-1] != NONE else None
+
+
+def _end_of(log: Path) -> str:
+    with log.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _EXAMINED))
+        return file.read().decode(errors="replace")
