@@ -1,0 +1,3 @@
+from rankloom.cli import main
+
+main()

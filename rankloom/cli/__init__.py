@@ -1,0 +1,54 @@
+"""The `rankloom` command. Each command imports what it needs when it is called, so that the others start quickly."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from groundwork.errors import UserError
+from groundwork.findings import Finding, Place
+from groundwork.progress import Cancelled
+from rankloom import __version__
+from rankloom.cli import drawings, running, traces, window
+from rankloom.cli.streams import Exit, say, show, tell
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("open")(window.open_window)
+app.command()(drawings.examples)
+app.command()(drawings.new)
+app.command()(drawings.generate)
+app.command(cls=running.WithProgramArguments)(running.run)
+app.command()(traces.summary)
+app.command()(traces.plot)
+app.command()(running.doctor)
+
+
+@app.callback(invoke_without_command=True)
+def _start(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """Draw an MPI program, run it, and see where the time went. With no command, the window opens."""
+    if version:
+        show(f"rankloom {__version__}")
+        raise typer.Exit
+    if not context.invoked_subcommand:
+        window.open_window()
+
+
+def main() -> None:
+    try:
+        app(prog_name="rankloom")
+    except Cancelled:
+        say("Stopped.")
+        sys.exit(Exit.INTERRUPTED)
+    except UserError as error:
+        tell(error.findings)
+        sys.exit(Exit.BAD_INPUT)
+    except OSError as error:
+        tell([Finding("bad_input", f"{error.strerror or error}.", where=Place(error.filename and str(error.filename)))])
+        sys.exit(Exit.BAD_INPUT)

@@ -1,0 +1,28 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from codegen.model.drawing import Language
+
+
+class LanguageChoice(StrEnum):
+    C = "c"
+    CPP = "cpp"
+    PYTHON = "python"
+
+
+DrawingArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A drawing, NAME.loom.yaml.")]
+TraceArgument = Annotated[Path, typer.Argument(metavar="TRACE", help="A run folder.")]
+HostOption = Annotated[str, typer.Option("--on", metavar="HOST", help="A host from the hosts file.")]
+LanguageOption = Annotated[
+    LanguageChoice | None, typer.Option("--language", case_sensitive=False, help="The drawing's own by default.")
+]
+
+
+def chosen_language(choice: LanguageChoice | None) -> "Language | None":
+    return choice.value if choice else None

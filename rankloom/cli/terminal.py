@@ -1,0 +1,144 @@
+"""Attending a job from a terminal: its output, its questions, and Ctrl+C."""
+
+import getpass
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import TypeVar
+
+from groundwork.errors import UserError
+from groundwork.progress import Cancelled, Progress
+from rankloom.cli.streams import say, write
+from remote.job import Observer, Stream
+
+Result = TypeVar("Result")
+
+_ERASE_LINE = b"\r\x1b[K"
+_SAME_INTERRUPT = 1.0  # seconds; programs such as `timeout` send their signal twice
+
+
+class Terminal(Observer):
+    """The work has a thread of its own, so that an interrupt never lands in the middle of it."""
+
+    def __init__(self) -> None:
+        self.progress = Progress(self._show_stage)
+        self.output_error: OSError | None = None
+        self._chores: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._on_screen = bool(sys.stderr and sys.stderr.isatty())
+        self._stage_shown = self._in_mid_line = False
+        self._interrupted_at: float | None = None
+
+    def attend(self, work: Callable[[], Result]) -> Result:
+        result: Future[Result] = Future()
+
+        def perform() -> None:
+            try:
+                result.set_result(work())
+            except BaseException as error:
+                result.set_exception(error)
+            self._chores.put(lambda: None)
+
+        with _interrupts_on_termination():
+            Thread(target=perform, daemon=True).start()
+            while not result.done():
+                try:
+                    with suppress(Empty):
+                        self._chores.get(timeout=0.2)()
+                except KeyboardInterrupt:
+                    self._interrupt()
+        self._begin_line()
+        if self.progress.cancelled and isinstance(result.exception(), UserError):
+            raise Cancelled  # such as a login that was given no password
+        return result.result()
+
+    def output(self, stream: Stream, data: bytes) -> None:
+        self._erase_stage()
+        file = sys.stdout if stream == "stdout" else sys.stderr
+        try:
+            write(file, data)
+        except OSError as error:
+            self.output_error = error
+            self.progress.cancel()
+        if stream == "stderr" or (file and file.isatty()):
+            self._in_mid_line = not data.endswith(b"\n")
+
+    def confirm(self, question: str) -> bool:
+        def ask() -> str:
+            say(f"{question} [yes/no] ", end="")
+            return sys.stdin.readline()
+
+        return (self._ask(ask) or "").strip().lower() in ("y", "yes")
+
+    def ask_secret(self, prompt: str) -> str | None:
+        def ask() -> str:
+            # The prompt may be the server's own text. It shows only once the echo is off.
+            return getpass.getpass("".join(c for c in prompt if c.isprintable() or c == "\n") + " ")
+
+        return self._ask(ask)
+
+    def _ask(self, ask: Callable[[], str]) -> str | None:
+        """None where there is nobody to ask: a script must not hang."""
+        if self.progress.cancelled or not (sys.stdin and sys.stdin.isatty()):
+            return None
+        answers: SimpleQueue[str | None] = SimpleQueue()
+
+        def chore() -> None:
+            answer = None
+            try:
+                self._begin_line()
+                with suppress(EOFError):
+                    answer = ask()
+            except KeyboardInterrupt:
+                self._interrupt()
+            finally:
+                answers.put(answer)
+
+        self._chores.put(chore)
+        return answers.get()
+
+    def _interrupt(self) -> None:
+        if self._interrupted_at is None:
+            self._interrupted_at = time.monotonic()
+            self.progress.cancel()
+            self._in_mid_line |= self._on_screen  # after the echoed ^C
+            self._begin_line()
+            say("Stopping. Press Ctrl+C again to leave without waiting.")
+        elif time.monotonic() - self._interrupted_at > _SAME_INTERRUPT:
+            raise Cancelled
+
+    def _show_stage(self, stage: str, _fraction: float | None) -> None:
+        if self._on_screen and not self._in_mid_line:
+            self._erase_stage()
+            say(f"{stage}...", end="")
+            self._stage_shown = True
+
+    def _erase_stage(self) -> None:
+        if self._stage_shown:
+            self._stage_shown = False
+            with suppress(OSError):
+                write(sys.stderr, _ERASE_LINE)
+
+    def _begin_line(self) -> None:
+        self._erase_stage()
+        if self._in_mid_line:
+            self._in_mid_line = False
+            say("")
+
+
+@contextmanager
+def _interrupts_on_termination() -> Iterator[None]:
+    """`kill` and a closed terminal stop the job as Ctrl+C does. What nohup ignores stays ignored."""
+    named = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    taken = [number for number in named if signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
