@@ -48,6 +48,8 @@ def replacing(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     temporary = target.parent / f".{uuid.uuid4().hex}.tmp{target.suffix}"
     try:
+        if path.exists() and not (path.is_file() or path.is_dir()):  # renaming would remove the device itself
+            raise UserError("This is a device or a pipe.", "Name a file.", Place(str(path)))
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield temporary
