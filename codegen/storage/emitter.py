@@ -1,6 +1,7 @@
 """An outline as fresh lines of YAML, in block style."""
 
 import re
+from collections.abc import Callable
 
 from codegen.storage.outline import NOTHING, Code, Entries, Items, Value, Verbatim
 
@@ -27,12 +28,12 @@ def map_lines(value: Entries, column: int) -> list[str]:
     return [line for key, child in value.entries for line in entry_lines(key, child, column)]
 
 
-def item_lines(value: Value, column: int) -> list[str]:
+def item_lines(value: Value, column: int, write_map: Callable[[Entries, int], list[str]] = map_lines) -> list[str]:
     if not isinstance(value, Entries):
         return [f"{' ' * column}- {_inline(value)}"]
     if len(value.entries) == 1 and value.entries[0][1] == NOTHING:
         return [f"{' ' * column}- {value.entries[0][0]}"]
-    first, *rest = map_lines(value, column + INDENT)
+    first, *rest = write_map(value, column + INDENT)
     return [f"{' ' * column}- {first.lstrip()}", *rest]
 
 

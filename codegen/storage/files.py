@@ -27,6 +27,7 @@ class DrawingFile:
     root: Node
     written_ids: frozenset[str]
     lines: Mapping[Spot, int]
+    literal_lines: frozenset[int]
 
     def locate(self, finding: Finding) -> Finding:
         """The finding with the file and line of its place in the drawing."""
@@ -35,7 +36,7 @@ class DrawingFile:
             return finding
         keys = (where.key, where.key and where.key.split(".")[0], None)
         line = next(filter(None, (self.lines.get((where.process, where.step, key)) for key in keys)), None)
-        if line and where.step_line:
+        if line and where.step_line and line in self.literal_lines:
             line += where.step_line - 1
         return replace(finding, where=replace(where, file=str(self.path) if self.path else None, line=line))
 
@@ -54,7 +55,9 @@ def parse_drawing(text: str, name: str = "") -> DrawingFile:
     root = parse_nodes(_with_line_feeds(text), name or None)
     reader = Reader(root, name or None)
     drawing = reader.drawing(drawing_stem(path) if path else Drawing().name)
-    return DrawingFile(drawing, text, path, root, frozenset(reader.written_ids), reader.lines)
+    return DrawingFile(
+        drawing, text, path, root, frozenset(reader.written_ids), reader.lines, frozenset(reader.literal_lines)
+    )
 
 
 def render_drawing(drawing: Drawing, like: DrawingFile | None = None) -> str:

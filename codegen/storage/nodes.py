@@ -1,5 +1,6 @@
 """YAML as a tree of text with positions. No value is converted, so `on`, `1e3` and `010` stay as typed."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from groundwork.findings import Place
 
 MAX_DEPTH = 48
 QUOTING = "Put a value that holds any of # : , [ { in double quotes, or write it on its own lines after |."
+_PLAIN_SPACES = "Use plain spaces, not tabs or no-break spaces."
 
 
 @dataclass
@@ -78,6 +80,8 @@ class _Parser:
         if event.anchor or event.tag:
             raise self._error(line, "YAML reads a value that starts with & or ! as a marker.", "Put it in quotes.")
         if isinstance(event, events.ScalarEvent):
+            if re.search("[\ud800-\udfff]", event.value):
+                raise self._error(line, "An escape here is not a character.", "Type the character itself.")
             end = event.end_mark.index
             while end > event.start_mark.index and self._text[end - 1] in " \n":
                 end -= 1
@@ -98,6 +102,8 @@ class _Parser:
     def _entry(self, mapping: Node, key: Node, depth: int) -> Node:
         if key.shape != "text":
             raise self._error(key.line, "A key must be a plain word.", QUOTING)
+        if not key.style and key.text[:1].isspace():  # pasted from a web page
+            raise self._error(key.line, "This line is indented with special spaces.", _PLAIN_SPACES)
         if key.text in mapping.entries:
             first = mapping.entries[key.text][0].line + 1
             advice = "Remove or rename one of them. Each step starts with a dash."
@@ -118,8 +124,9 @@ class _Parser:
         )
         line = self._position((error.context_mark if unclosed else error.problem_mark).index)[0]
         advice = f"Check the indentation. {QUOTING}"
-        if self._lines[line].lstrip(" ")[:1].isspace() or "'\\t'" in str(error.problem):
-            advice = "Use plain spaces, not tabs or no-break spaces."
+        pasted = any("\xa0" in near for near in self._lines[max(line - 1, 0) : line + 1])
+        if pasted or self._lines[line].lstrip(" ")[:1].isspace() or "'\\t'" in str(error.problem):
+            advice = _PLAIN_SPACES
         return self._error(line, f"This is not valid YAML: {error.problem}.", advice)
 
     def _error(self, line: int, message: str, advice: str) -> UserError:

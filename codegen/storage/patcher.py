@@ -59,7 +59,7 @@ class _Patcher:
         lines = []
         for name in _order(list(node.entries), list(before), list(after)):
             if (was := origin.get(name, "")) not in node.entries:
-                lines += entry_lines(name, after[name], node.column)
+                lines += self._new_entry(name, after[name], node.column)
             else:
                 lines += comments[was] + self._entry(name, *node.entries[was], before.get(was), after.get(name))
         return lines
@@ -76,8 +76,22 @@ class _Patcher:
             if not node.style and node.items and isinstance(old, Items):
                 return [head, *self._sequence(self._old_items(node, old, key.line + 1), new)]
             return [f"{' ' * key.column}{spelling}:{self._comment(key, node)}", *self._sequence([], new, key.column)]
-        lines = entry_lines(name, new, key.column, self._code_indent(key, node))
+        lines = self._new_entry(name, new, key.column, self._code_indent(key, node))
         return [lines[0] + self._comment(key, node), *lines[1:]]
+
+    def _new_entry(self, name: str, value: Value, column: int, code_indent: int = INDENT) -> list[str]:
+        """Steps within it may be old ones that moved here, and those bring their lines."""
+        if isinstance(value, Items) and value.items and not value.inline:
+            return [f"{' ' * column}{scalar(name)}:", *self._sequence([], value, column)]
+        if isinstance(value, Entries) and value.entries and not value.inline:
+            return [f"{' ' * column}{scalar(name)}:", *self._new_entries(value, column + INDENT)]
+        return entry_lines(name, value, column, code_indent)
+
+    def _new_entries(self, value: Entries, column: int) -> list[str]:
+        return [line for name, child in value.entries for line in self._new_entry(name, child, column)]
+
+    def _new_item(self, value: Value, column: int) -> list[str]:
+        return item_lines(value, column, self._new_entries)
 
     def _sequence(self, old: list[_OldItem], new: Items, key_column: int = 0) -> list[str]:
         column = old[0].dash_column if old else key_column + INDENT
@@ -88,7 +102,10 @@ class _Patcher:
             else:
                 edited = old[index] if len(old) == len(new.items) and old[index].value not in new.items else None
                 item = next((item for item in old if item.value == value), edited)
-            lines += _shifted(self._item(item, value), column - item.dash_column) if item else item_lines(value, column)
+            if item:
+                lines += _shifted(self._item(item, value), column - item.dash_column)
+            else:
+                lines += self._new_item(value, column)
         return lines
 
     def _item(self, item: _OldItem, new: Value) -> list[str]:
@@ -99,7 +116,7 @@ class _Patcher:
         if not node.style and node.entries and isinstance(item.value, Entries) and isinstance(new, Entries):
             first, *rest = self.mapping(node, item.value, new, node.line)
             return [*comments, (" " * item.dash_column + "-").ljust(node.column) + first.lstrip(), *rest]
-        first, *rest = item_lines(new, item.dash_column)
+        first, *rest = self._new_item(new, item.dash_column)
         return [*comments, first + self._comment(node, node), *rest]
 
     def _old_items(self, node: Node, value: Items, first_line: int) -> list[_OldItem]:

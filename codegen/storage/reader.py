@@ -47,6 +47,7 @@ class Reader:
         self._ids: dict[str, int] = {}
         self._taken = set(self.written_ids)
         self.lines: dict[Spot, int] = {}  # where each value starts, from 1
+        self.literal_lines: set[int] = set()  # the starts of the values after a |, whose lines are the file's lines
 
     def drawing(self, default_name: str) -> Drawing:
         root = self._root
@@ -211,8 +212,6 @@ class Reader:
     def _text(self, node: Node) -> str:
         if node.shape != "text":
             raise self._error(node, f"A single value belongs here, and YAML reads this as a {node.shape}.", QUOTING)
-        if re.search("[\ud800-\udfff]", node.text):
-            raise self._error(node, "An escape here is not a character.", "Type the character itself.")
         return "" if node.is_null else node.text
 
     def _texts(self, node: Node | None) -> tuple[str, ...]:
@@ -221,15 +220,17 @@ class Reader:
         return tuple(map(self._text, node.items if node.shape == "list" else [node]))
 
     def _choice(self, node: Node, choices: Collection[str], what: str) -> str:
-        if (text := self._text(node)) not in choices:
+        if (text := self._text(node)).lower() not in choices:
             raise self._error(node, f"'{text[:40]}' is not a known {what}.", f"Choose one of: {', '.join(choices)}.")
-        return text
+        return text.lower()
 
     def _note_lines(self, node: Node, step_id: str | None, prefix: str, depth: int = 2) -> None:
         children = {**node.entries, **{str(index): (item, item) for index, item in enumerate(node.items)}}
         for name, (key, value) in children.items():
             line = value.line + 1 if value.style in ("|", ">") else key.line
             self.lines[self._process, step_id, prefix + name] = line + 1
+            if value.style == "|":
+                self.literal_lines.add(line + 1)
             if depth > 1:
                 self._note_lines(value, step_id, f"{prefix}{name}.", depth - 1)
 
