@@ -58,7 +58,9 @@ def _truncate(value: float) -> int:
 
 
 def block_start(n: int, parts: int, i: int) -> int:
-    return i * (n // _at_least(1, "a number of blocks", parts)) + min(i, n % parts)
+    if not 0 <= i <= _at_least(1, "a number of blocks", parts):
+        raise Undefined(f"block_start has no block {i} among {parts}")
+    return i * (n // parts) + min(i, n % parts)
 
 
 def block_size(n: int, parts: int, i: int) -> int:
@@ -107,14 +109,14 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "isqrt": lambda n: math.isqrt(_at_least(0, "isqrt", n)),
     "log2": lambda n: _at_least(1, "log2", n).bit_length() - 1,
     "ceil_log2": lambda n: (_at_least(1, "ceil_log2", n) - 1).bit_length(),
-    "block_start": _checked(block_start),
-    "block_size": block_size,
+    "block_start": block_start,
+    "block_size": _checked(block_size),
     "block_owner": block_owner,
 }
 
 
 def grid_dims(wanted: Sequence[int | None], count: int) -> list[int]:
-    """Fill in the `auto` (None) dimensions, as near to equal as may be, the larger first.
+    """Fill in the `auto` (None) dimensions, from the last: each is the largest divisor that is at most an even share.
 
     MPI_Dims_create is not used, since MPIs disagree about it.
     """

@@ -63,5 +63,5 @@ def _unclipped(name: str, operands: Sequence[Bounds]) -> Bounds:
         case "block_owner":
             return 0, max(operands[1][1], 0)
         case "block_size" | "block_start":
-            return (0, narrow[1]) if natural else narrow
+            return min(low, 0), max(high, 0) + (name == "block_size" and other_low < 0)
     return LONG_BOUNDS

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import reduce
 
 from codegen.expressions.bounds import bounds_of
 from codegen.expressions.tree import Data, Expr, Literal, Operation, Read, Span, Symbol
@@ -14,6 +13,8 @@ _ON_NUMBERS = ("+", "-", "*", "//", "%", "**", "negative", "min", "max", "abs")
 
 
 def number(value: int) -> Literal:
+    if abs(value) > LONG_BOUNDS[1]:
+        raise UserError("A size or an index here does not fit 64 bits.", "Use smaller numbers.")
     return Literal(value, Scalar.LONG)
 
 
@@ -135,7 +136,10 @@ def times(a: Expr, b: Expr) -> Expr:
 
 
 def product(factors: Iterable[Expr]) -> Expr:
-    return reduce(times, factors, ONE)
+    result: Expr = ONE
+    for factor in factors:
+        result = times(result, factor)
+    return result
 
 
 def span(start: Expr, stop: Expr, step: Expr = ONE) -> Span:

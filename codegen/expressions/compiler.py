@@ -2,7 +2,6 @@
 
 import ast
 import math
-from functools import reduce
 from itertools import islice, pairwise
 from typing import Protocol
 
@@ -15,6 +14,7 @@ from groundwork.errors import UserError, did_you_mean
 MAX_PARTS = 1000
 
 LITERALS = {"true": Literal(True, Scalar.BOOL), "false": Literal(False, Scalar.BOOL), "none": build.number(NONE)}
+LITERALS |= {"TRUE": LITERALS["true"], "FALSE": LITERALS["false"]}  # as YAML allows
 FUNCTIONS = {
     "min": "min(a, b) or min(array)",
     "max": "max(a, b) or max(array)",
@@ -36,10 +36,28 @@ FUNCTIONS = {
 GRID_ARRAYS = ("coords", "dims")
 
 _OPERATORS: dict[type[ast.AST], str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"},
-    **{ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>"},
-    **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
-    **{ast.And: "and", ast.Or: "or", ast.Not: "not", ast.USub: "negative"},
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.BitXor: "^",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.And: "and",
+    ast.Or: "or",
+    ast.Not: "not",
+    ast.USub: "negative",
 }
 
 
@@ -162,7 +180,7 @@ class Compiler:
             raise UserError(f"There is no function '{name}' in expressions.", advice)
         misused = UserError(f"{name} is given the wrong arguments.", f"Write {FUNCTIONS[name]}.")
         if name in ("min", "max") and len(arguments) > 1:
-            return reduce(lambda a, b: build.operate(name, a, b), map(self.value, arguments))
+            return _extreme(name, [self.value(argument) for argument in arguments])
         if name in ("len", "sum", "min", "max"):
             if len(arguments) != 1 or not isinstance(array := self.operand(arguments[0]), Data) or not array.shape:
                 raise misused
@@ -177,6 +195,14 @@ class Compiler:
         if name == "neighbor":
             return build.operate(name, self._dimension(arguments[0]), self.value(arguments[1]))
         return build.operate(name, *map(self.value, arguments))
+
+
+def _extreme(name: str, values: list[Expr]) -> Expr:
+    """Paired off by halves, so that a long list makes no deep tree."""
+    half = (len(values) + 1) // 2
+    return (
+        build.operate(name, _extreme(name, values[:half]), _extreme(name, values[half:])) if values[1:] else values[0]
+    )
 
 
 def _reduction(name: str, array: Data) -> Reduction:

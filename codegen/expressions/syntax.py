@@ -2,12 +2,16 @@
 
 import ast
 import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from groundwork.errors import UserError
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 40
 
+_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 _HABITS = (
     (r"&&", "Write 'and' for &&."),
     (r"\|\|", "Write 'or' for ||."),
@@ -19,14 +23,26 @@ _HABITS = (
 )
 
 
+@contextmanager
+def without_syntax_warnings() -> Iterator[None]:
+    """Python's parser warns of such things as "\\d" on stderr, where it would name no step."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", SyntaxWarning)
+        warnings.simplefilter("ignore", DeprecationWarning)
+        yield
+
+
 def parse_statement(text: str, example: str) -> ast.stmt:
-    text = text.replace("\n", " ").strip()
+    text = re.sub(r"[\r\n]", " ", text).strip()
     if not text:
         raise UserError("This is not filled in.", f"Write something like: {example}")
     if len(text) > MAX_LENGTH:
         raise UserError(f"The expression is longer than {MAX_LENGTH:,} characters.", "Split it, using constants.")
+    if "#" in _QUOTED.sub("", text):  # Python would drop the rest, later lines included
+        raise UserError("An expression cannot hold a comment.", "Remove the # and the words after it.")
     try:
-        (statement,) = ast.parse(text).body
+        with without_syntax_warnings():
+            (statement,) = ast.parse(text).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise not_understood(text, example) from None
     level: list[ast.AST] = [statement]
