@@ -13,7 +13,7 @@ from codegen.meaning.names import check_name, check_word
 from codegen.meaning.program import Channel, Condition, Program, Routine
 from codegen.meaning.python_code import parse_python
 from codegen.meaning.report import Report
-from codegen.meaning.scopes import ProcessScope, Scope, StepScope
+from codegen.meaning.scopes import CountScope, ProcessScope, Scope, StepScope
 from codegen.meaning.steps import Lowering, Survey
 from codegen.meaning.teams import hub_members
 from codegen.model.drawing import REST, Drawing, Language, code_key
@@ -99,7 +99,7 @@ def _counts(drawing: Drawing, parameters: dict[str, Symbol | None], report: Repo
         with report.at(Place(process=process.name, key="count")):
             check_word(process.name, "process")
             if process.count.strip() != REST:
-                earlier = Scope(parameters, {name: members[name] for name in counts})
+                earlier = CountScope(parameters, {name: members[name] for name in counts})
                 count = counts[process.name] = _same_everywhere(earlier.whole(process.count, "A count"))
                 if count.bounds[1] < 0 or count.bounds[0] > MAX_RANKS:
                     raise UserError(f"A process cannot have {process.count} ranks.", f"Give it 0 to {MAX_RANKS}.")

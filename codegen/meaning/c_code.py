@@ -10,10 +10,12 @@ from groundwork.findings import Place
 
 _TOKEN = re.compile(
     r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/|R"(?P<mark>\w*)\(.*?\)(?P=mark)"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')
-       |(?P<word>[A-Za-z_]\w*)|\.?[0-9][\w.']*|/\*|->|::|\+\+|--|<<=|>>=|&&|[-+*/%&|^=!<>]=|.""",
+       |(?P<word>[A-Za-z_]\w*)|\.?[0-9][\w.']*|/\*.*|->|::|\+\+|--|<<=|>>=|&&|[-+*/%&|^=!<>]=|.""",
     re.VERBOSE | re.DOTALL,
 )
 _ASSIGNING = {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"}
+_TYPE_WORDS = ("int", "long", "short", "char", "float", "double", "unsigned", "const", "size_t", "bool", "auto")
+_LONGEST_DECLARATION = 100  # tokens
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -48,9 +50,24 @@ class CText:
     def is_declaration(self, index: int) -> bool:
         while self.at(index - 1) == "*" and self.at(index - 2) in ("*", "int", "long", "char", "float", "double"):
             index -= 1
+        if self.at(index - 1) == ",":  # int i = 0, n = 0;
+            return self._declares_at(self._list_start(index - 1))
         return (
             index > 0 and self.tokens[index - 1].is_word and self.at(index - 1) not in ("return", "else", "do", "case")
         )
+
+    def _list_start(self, comma: int) -> int:
+        """The first token of the statement or the brackets that this comma stands in, looking only so far back."""
+        depth = 0
+        for index in reversed(range(max(comma - _LONGEST_DECLARATION, -1), comma)):
+            text = self.at(index)
+            if depth == 0 and (text in ("", ";", *_CLOSER) or (text == "}" and self.at(index + 1) != ",")):
+                return index + 1
+            depth += (text in _CLOSER.values()) - (text in _CLOSER)
+        return comma
+
+    def _declares_at(self, index: int) -> bool:
+        return self.at(index) in _TYPE_WORDS and self.at(index + 1) != "("
 
     def declared(self) -> set[str]:
         return {name for index, name in self.uses() if self.is_declaration(index)}
@@ -62,7 +79,7 @@ class CText:
         """For the index of each opening bracket, that of its partner."""
         partners, opened = {}, []
         for index, token in enumerate(self.tokens):
-            if token.text == "/*":
+            if token.text.startswith("/*"):
                 raise self.error(index, "This comment never ends.", "Close it with */.")
             if token.text in _CLOSER:
                 opened.append(index)

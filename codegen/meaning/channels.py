@@ -30,8 +30,8 @@ def settle_channels(drawing: Drawing, sites: Mapping[str, Site]) -> dict[str, Ch
             sends, receives = ([sites[step.id] for _, step in end] for end in (ends.sends, ends.receives))
             _check_end(name, sends, "send")
             _check_end(name, receives, "receive")
-            teams = (end[0].scope.home.team for end in (sends, receives))
-            settled[name] = Channel(name, tag, *teams, *_cargo(sends, receives), lanes.get(name))
+            sender, receiver = (end[0].scope.home.team for end in (sends, receives))
+            settled[name] = Channel(name, tag, sender, receiver, *_cargo(sends, receives), lanes.get(name))
     return settled
 
 

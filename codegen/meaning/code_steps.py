@@ -6,6 +6,7 @@ from codegen.expressions import build
 from codegen.expressions.tree import Symbol, Team
 from codegen.expressions.types import Record
 from codegen.meaning.c_code import CText, check_c_step
+from codegen.meaning.names import LAYOUT_NAMES
 from codegen.meaning.program import Code, Statement
 from codegen.meaning.python_code import check_python_step, parse_python, python_names
 from codegen.meaning.report import in_field
@@ -58,6 +59,6 @@ def _check_text(texts: dict[str, str], language: Language, symbols: dict[str, Sy
     with in_field(key):
         if language == "python":
             arrays = {name for name, symbol in symbols.items() if symbol.ndim or isinstance(symbol.element, Record)}
-            check_python_step(texts[key], read_only, arrays)
+            check_python_step(texts[key], {*read_only, *LAYOUT_NAMES}, arrays)
         else:
             check_c_step(texts[key], read_only)

@@ -7,6 +7,7 @@ from codegen.expressions import build
 from codegen.expressions.memory import element_count, is_contiguous
 from codegen.expressions.tree import Data, Expr, Literal, Symbol
 from codegen.expressions.types import Element, Record, Scalar
+from codegen.meaning.agreement import works_in_place
 from codegen.meaning.program import Assign, Barrier, Broadcast, If, Reduce, Resize, Statement
 from codegen.meaning.site import Site, writable
 from codegen.meaning.storing import copy, require_size, resize
@@ -68,6 +69,9 @@ def lower_reduction(meeting: Meeting) -> list[Statement]:
         site.target(None)  # the result goes there
     if into and data:
         before += meeting.by_role(_make_room(site, into, data))
+        if not meeting.root and any(meeting.ask_fellows(_reduces_in_place)):  # MPI wants all ranks in place, or none
+            before += copy(site, into, data)
+            data = None
     elif into:
         before.append(Assign(into, _neutral(op, into.element)))
     sent = packed(site, data, "packed", before, None) if into and data else None
@@ -85,12 +89,19 @@ def lower_reduction(meeting: Meeting) -> list[Statement]:
     return [*before, Reduce(meeting.team, "exscan", sent, result, op, None), first, *after]
 
 
+def _reduces_in_place(site: Site) -> bool:
+    return works_in_place(site) or site.payload() is None
+
+
 def given_data(meeting: Meeting, into: Data | None, before: list[Statement]) -> Data | None:
     """What the step hands over, in the type of `into`, or failing that in the type that its fellows use."""
     payload = meeting.site.payload()
     used = meeting.ask_fellows(lambda fellow: fellow.target("into") or fellow.payload())
-    element = next((data.element for data in (into, *used) if isinstance(data, Data)), None)
-    data = meeting.site.in_memory(payload, element, before)
+    elements = {into.element} if into else {data.element for data in used if isinstance(data, Data)}
+    if len(elements) > 1 and payload and not isinstance(payload, Data):
+        message = f"Several types travel on the hub '{meeting.team.name}', so this value's type is open."
+        raise UserError(message, "Store it in a variable first, or use a hub for each type.", kind="type_mismatch")
+    data = meeting.site.in_memory(payload, next(iter(elements), None), before)
     if data and into and data.element != into.element:
         message = f"'{data.symbol.name}' holds {data.element} and '{into.symbol.name}' holds {into.element}."
         raise UserError(message, "Declare both with one type.", Place(key="into"), kind="type_mismatch")

@@ -82,7 +82,8 @@ def select_source(site: Site, cases: Sequence[Site], channels: Sequence[Channel]
 
 def _fitting(data: Data | None, channel: Channel, key: str | None) -> Data | None:
     if data and channel.element and data.element != channel.element:
-        message = f"'{data.symbol.name}' holds {data.element}, but the channel '{channel.name}' delivers into {channel.element}."
+        delivered = f"the channel '{channel.name}' delivers into {channel.element}"
+        message = f"'{data.symbol.name}' holds {data.element}, but {delivered}."
         raise UserError(message, "Use one type at both ends of a channel.", Place(key=key), kind="type_mismatch")
     return data
 

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Container, Iterator
 
+from codegen.expressions.syntax import without_syntax_warnings
 from groundwork.errors import UserError
 from groundwork.findings import Place
 
@@ -11,7 +12,8 @@ _OWN_SCOPE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, a
 
 def parse_python(text: str) -> ast.Module:
     try:
-        return ast.parse(text)
+        with without_syntax_warnings():
+            return ast.parse(text)
     except SyntaxError as error:
         raise _error(error.lineno, f"This is not valid Python: {error.msg}.", "Mend that line.") from None
     except (ValueError, RecursionError, MemoryError):
@@ -38,7 +40,8 @@ def assigned_names(tree: ast.AST) -> list[ast.Name]:
 def check_python_step(text: str, read_only: Container[str], arrays: Container[str]) -> None:
     tree = parse_python(text)
     try:
-        compile(tree, "step", "exec", dont_inherit=True)  # finds a return or break with nothing to leave
+        with without_syntax_warnings():
+            compile(tree, "step", "exec", dont_inherit=True)  # finds a return or break with nothing to leave
     except SyntaxError as error:
         leaves = "outside" in error.msg or "loop" in error.msg
         advice = (

@@ -1,6 +1,7 @@
 """What each name means in the program as a whole, in a process, and within loops."""
 
 import ast
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,7 +11,16 @@ from codegen.expressions import build
 from codegen.expressions.compiler import FUNCTIONS, GRID_ARRAYS, Compiler
 from codegen.expressions.syntax import parse_expression
 from codegen.expressions.tree import WORLD, Data, Expr, Member, Symbol, Team, is_invariant, is_uniform
-from codegen.expressions.types import INT_BOUNDS, MAX_DIMENSIONS, MAX_RANKS, Bounds, Element, Scalar, within
+from codegen.expressions.types import (
+    INT_BOUNDS,
+    MAX_DIMENSIONS,
+    MAX_ELEMENTS,
+    MAX_RANKS,
+    Bounds,
+    Element,
+    Scalar,
+    within,
+)
 from codegen.meaning.declarations import Records, parse_type
 from codegen.meaning.names import check_name
 from codegen.meaning.program import Declare, Define, SetUp, SetUpGrid, SplitGroup
@@ -86,6 +96,13 @@ class Scope:
 
     def condition(self, text: str) -> Expr:
         return build.as_condition(Compiler(self).value(parse_expression(text, "me == 0")))
+
+
+class CountScope(Scope):
+    """Ranks are dealt from the top, and the rest last."""
+
+    def unknown_name_advice(self) -> str:
+        return "A count can use parameters, size, and the counts of the processes above it other than the rest."
 
 
 class ProcessScope(Scope):
@@ -195,7 +212,7 @@ class ProcessScope(Scope):
     def _variable(self, name: str, text: str) -> Declare:
         self.check_unused(name, "variable")
         element, ndim, sizes = parse_type(text, self._records)
-        shape = None if sizes is None else tuple(self._fixed(checked_size(self, size)) for size in sizes)
+        shape = None if sizes is None else tuple(map(self._fixed, checked_shape(self, sizes)))
         return Declare(Symbol(name, "variable", element, ndim, shape))
 
     def _grid(self, grid: Grid) -> SetUpGrid:
@@ -237,7 +254,14 @@ class StepScope(Scope):
         return self.home.grid_dimensions()
 
 
-def checked_size(scope: Scope, node: ast.expr) -> Expr:
+def checked_shape(scope: Scope, nodes: Iterable[ast.expr]) -> list[Expr]:
+    shape = [_checked_size(scope, node) for node in nodes]
+    if math.prod(max(size.bounds[0], 0) for size in shape) > MAX_ELEMENTS:
+        raise UserError(f"An array holds at most {MAX_ELEMENTS:,} elements.", "Give each rank only its own part.")
+    return shape
+
+
+def _checked_size(scope: Scope, node: ast.expr) -> Expr:
     size = Compiler(scope).whole(node, "A size")
     if size.bounds[1] < 0 or size.bounds[0] > INT_BOUNDS[1]:
         raise UserError(f"An array cannot have the size {ast.unparse(node)}.", f"Sizes run from 0 to {INT_BOUNDS[1]}.")

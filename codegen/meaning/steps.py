@@ -11,6 +11,7 @@ from codegen.expressions.syntax import not_understood, parse_statement
 from codegen.expressions.tree import Data, Literal, Symbol
 from codegen.expressions.types import Scalar
 from codegen.meaning import collectives, distribution, storing
+from codegen.meaning.agreement import check_agreement
 from codegen.meaning.code_steps import lower_code, plain_lines
 from codegen.meaning.messages import Messages, lower_wait, select_source
 from codegen.meaning.program import (
@@ -143,7 +144,10 @@ class Lowering:
                 return [If(site.scope.condition(site.text(None)), blocks.get("then", ()), blocks.get("else", ()))]
             case "break":
                 return [Break()]
-        return _LOCAL[kind](site) if kind in _LOCAL else _COLLECTIVE[kind](meeting_of(site, self._on_hubs))
+        if kind in _LOCAL:
+            return _LOCAL[kind](site)
+        check_agreement(meeting := meeting_of(site, self._on_hubs))
+        return _COLLECTIVE[kind](meeting)
 
     def _for(self, site: Site, body: Block) -> list[Statement]:
         if site.step.id not in self._loops:

@@ -11,7 +11,7 @@ from codegen.expressions.syntax import not_understood, parse_expression, parse_s
 from codegen.expressions.tree import Data, Expr, Extent, Literal, Operation, Symbol, symbols_in
 from codegen.expressions.types import Record, Scalar
 from codegen.meaning.program import Assign, Copy, Require, Resize, Statement, Swap
-from codegen.meaning.scopes import checked_size
+from codegen.meaning.scopes import checked_shape
 from codegen.meaning.site import Site, writable
 from codegen.model.drawing import listed_names
 from groundwork.errors import UserError
@@ -65,7 +65,7 @@ def lower_resize(site: Site) -> list[Statement]:
     sizes = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
     if len(sizes) != array.symbol.ndim:
         raise UserError(f"'{array.symbol.name}' has {array.symbol.ndim} dimensions.", "Give a size for each.")
-    return resize(site, array.symbol, [checked_size(site.scope, size) for size in sizes])
+    return resize(site, array.symbol, checked_shape(site.scope, sizes))
 
 
 def resize(site: Site, array: Symbol, shape: Sequence[Expr]) -> list[Statement]:
@@ -95,10 +95,10 @@ def copy(site: Site, target: Data, source: Data) -> list[Statement]:
     ):
         scratch = Data(site.temporary("scratch", source.element, len(source.shape)))
         return [*copy(site, scratch, source), *copy(site, target, scratch)]
-    sizes = (target.shape, source.shape) if alike else ([element_count(target)], [element_count(source)])
-    if target.resizable and len(sizes[1]) == len(target.shape):
-        return [Resize(target.symbol, tuple(sizes[1])), Copy(target, source)]
-    return [*require_equal(*sizes, "the two sides differ in size"), Copy(target, source)]
+    room, needed = (target.shape, source.shape) if alike else ((element_count(target),), (element_count(source),))
+    if target.resizable and len(needed) == len(target.shape):
+        return [Resize(target.symbol, needed), Copy(target, source)]
+    return [*require_equal(room, needed, "the two sides differ in size"), Copy(target, source)]
 
 
 def require_equal(left: Sequence[Expr], right: Sequence[Expr], problem: str) -> list[Statement]:
@@ -111,7 +111,7 @@ def require_size(a: Expr, comparison: str, b: Expr, problem: str) -> list[Statem
     if not isinstance(slack, Literal) and not (comparison == "<=" and slack.bounds[0] >= 0):
         return [Require(build.operate(comparison, a, b), (f"{problem}: ", formatted(a), " against ", formatted(b)))]
     if slack.bounds[0] < 0 or (comparison == "==" and slack != build.ZERO):
-        raise UserError(f"{problem.capitalize()}.", "Check the sizes of both.")
+        raise UserError(f"The sizes do not fit: {problem}.", "Check the sizes of both.")
     return []
 
 

@@ -32,6 +32,7 @@ class Meeting:
     root: Expr | None  # None where every rank gets the result
     at_root: Expr | bool  # a bool where that is the same for all ranks of this process
     fellows: Sequence[Site]  # all steps that may meet: they must agree on which MPI calls are made
+    processes: tuple[Team, ...] = ()  # of a hub, in rank order
 
     @property
     def me(self) -> Expr:
@@ -52,9 +53,12 @@ class Meeting:
             return [If(self.at_root, tuple(root), tuple(others))]
         return [If(build.operate("!=", self.me, self.root_index), tuple(others))] if others else []
 
+    def root_process(self, fellow: Site) -> Team:
+        return _hub_root(fellow, self.processes)[0]
+
     def is_root_process(self, fellow: Site) -> bool:
         """Whether the root of a fellow step on the hub is in that step's own process."""
-        return _hub_root(fellow, hub_members(self.team.name, self.fellows))[0] == fellow.scope.home.team
+        return self.root_process(fellow) == fellow.scope.home.team
 
     def ask_fellows(self, question: Callable[[Site], T]) -> list[T]:
         answers = []
@@ -78,6 +82,7 @@ def meeting_of(site: Site, sites: Sequence[Site]) -> Meeting:
     if not rooted:
         return Meeting(site, team, None, True, [site])
     root = site.whole("root", "A root") if site.text("root") else build.ZERO
+    _check_root(site, root, site.scope.home.team)
     return Meeting(site, team, root, build.operate("==", me_in(team), root), [site])
 
 
@@ -98,13 +103,20 @@ def _on_hub(site: Site, sites: Sequence[Site], rooted: bool) -> Meeting:
         site.warn(f"The hub '{name}' joins {home.name} with no other process.", "Name it in a step of another process.")
     team = Team("hub", name)
     if not rooted:
-        return Meeting(site, team, None, True, fellows)
+        return Meeting(site, team, None, True, fellows, members)
     with in_field("root"):
         owner, index = _hub_root(site, members)
+    _check_root(site, index, owner)
     counts = site.scope.counts
     root = reduce(build.plus, (counts[member.name] for member in members[: members.index(owner)]), index)
     at_root = owner == home and (counts[home.name].bounds == (1, 1) or build.operate("==", me_in(home), index))
-    return Meeting(site, team, root, at_root, fellows)
+    return Meeting(site, team, root, at_root, fellows, members)
+
+
+def _check_root(site: Site, index: Expr, process: Team) -> None:
+    if index.bounds[1] < 0 or index.bounds[0] >= max(site.scope.counts[process.name].bounds[1], 1):
+        message, advice = f"{process.name} has no rank to be the root {site.text('root')}.", "Ranks count from 0."
+        raise UserError(message, advice, Place(key="root"), kind="peer_out_of_range")
 
 
 def _hub_root(site: Site, members: Sequence[Team]) -> tuple[Team, Expr]:
