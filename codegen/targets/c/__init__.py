@@ -1,0 +1,1 @@
+"""The generator of C and C++, which differ only in their arrays."""

@@ -1,0 +1,1 @@
+"""The generator of Python, with mpi4py and numpy buffers."""

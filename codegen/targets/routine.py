@@ -1,0 +1,46 @@
+"""The part of writing a process's function that is the same in every language."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar
+
+from codegen.meaning.program import Assign, Break, For, If, Marked, Routine, Statement, While
+from codegen.targets.context import Context
+from codegen.targets.lines import Lines, comment_text
+from groundwork.findings import Place
+
+
+class RoutineWriter(ABC):
+    COMMENT: ClassVar[str]
+    MARK: ClassVar[str]
+
+    def __init__(self, context: Context, routine: Routine) -> None:
+        self.context, self.routine = context, routine
+        self.namer = context.namer
+        self.lines = Lines(depth=1)
+
+    @abstractmethod
+    def statement(self, statement: Statement) -> None: ...
+
+    def block(self, statements: Iterable[Statement]) -> None:
+        for statement in statements:
+            if isinstance(statement, Marked):
+                with self.lines.at(statement.place):
+                    self.announce(statement.place, statement.number, _speaks_for_itself(statement))
+                    self.block(statement.body)
+            else:
+                self.statement(statement)
+
+    def announce(self, place: Place, number: int, speaks_for_itself: bool = False) -> None:
+        if not speaks_for_itself:
+            self.lines.add(f"{self.COMMENT} {comment_text(place.label or '')}")
+        if not self.context.plain:
+            self.lines.add(self.MARK.format(number))
+
+
+def _speaks_for_itself(step: Marked) -> bool:
+    """Whether the step's label would only repeat its code."""
+    (first, *more), label = step.body or (None,), step.place.label or ""
+    if isinstance(first, Assign):
+        return not more and not first.target.shape
+    return isinstance(first, For | While | If | Break) and label.startswith(("for", "while", "loop", "if", "break"))
