@@ -54,6 +54,7 @@ class Scope:
     def __init__(self, parameters: Mapping[str, Symbol | None], counts: Mapping[str, Member]) -> None:
         self.parameters = parameters
         self.counts = counts
+        self._operands: dict[str, Expr | Data] = {}  # every step on a hub asks about all the others
 
     def find(self, name: str) -> Symbol | Expr | None:
         if name in self.parameters:
@@ -83,9 +84,13 @@ class Scope:
         raise UserError("There is no grid here.", "Give the process one: grid: {dims: [auto, auto]}.")
 
     def operand(self, text: str) -> Expr | Data:
-        return Compiler(self).operand(parse_expression(text, "x or u[1, 1:w + 1]"))
+        if text not in self._operands:
+            self._operands[text] = Compiler(self).operand(parse_expression(text, "x or u[1, 1:w + 1]"))
+        return self._operands[text]
 
     def data(self, text: str) -> Data:
+        if isinstance(operand := self.operand(text), Data):
+            return operand
         return Compiler(self).data(parse_expression(text, "x or u[1, 1:w + 1]"))
 
     def value(self, text: str) -> Expr:
