@@ -4,7 +4,11 @@ import re
 import shlex
 from dataclasses import dataclass, field
 
+from groundwork.errors import UserError
 from remote.site import Site
+
+# A slip of the finger must not fill a machine with processes.
+_MOST_RANKS, _MOST_RANKS_PER_CORE = 512, 8
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Launcher:
 
 def choose_launcher(site: Site, ranks: int, scratch: str) -> Launcher:
     """The MPI's own mpiexec, set up for ranks that all share one machine."""
+    if ranks > (most := max(_MOST_RANKS, _MOST_RANKS_PER_CORE * site.cores)):
+        raise UserError(f"{ranks:,} ranks are too many for {site.host.label}.", f"Ask for up to {most:,}.")
     words = [site.mpiexec(), "-n", str(ranks)]
     if found := re.search(r"\((?:Open MPI|OpenRTE)\) ((\d+)\S*)", site.mpi_version):
         defaults = _open_mpi_defaults(int(found[2]), scratch, crowded=ranks > site.cores)

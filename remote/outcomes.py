@@ -101,6 +101,11 @@ def _failure(job: Job, launcher_code: int, exits: list[_RankExit], stderr: str) 
     return Finding("crash", f"A rank {what}.", advice)
 
 
+def without_causes(stderr: str) -> str:
+    """Python prints the exceptions that were handled before the one that ended the program."""
+    return re.split(r"another exception occurred:\n|direct cause of the following exception:\n", stderr)[-1]
+
+
 def _python_exception(stderr: str) -> str:
-    found = re.search(r'^  File ".*\n(?: .*\n)*([A-Za-z_][\w.]*(?:: .*)?)$', stderr, re.MULTILINE)
+    found = re.search(r'^  File ".*\n(?: .*\n)*([A-Za-z_][\w.]*(?:: .*)?)$', without_causes(stderr), re.MULTILINE)
     return found[1][:300].rstrip(".") if found else ""

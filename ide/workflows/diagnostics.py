@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from remote.outcomes import without_causes
+
 _LOCATED = re.compile(r"(?:\S*ld(?:\.\w+)?: |In file included from | +from )?([^:]+):(\d+)(?::\d+)?[:,] *(.*)")
 _VERDICT = re.compile(r"(?:fatal )?(error|warning): (.*)|((?:undefined reference|multiple definition) .*)")
 _FRAME = re.compile(r'  File "(.*)", line (\d+)')
@@ -46,7 +48,7 @@ def compiler_diagnostics(log: str) -> Iterator[Diagnostic]:
 def traceback_lines(stderr: str) -> list[SourceLine]:
     """The frames of the first Python traceback, the innermost first."""
     frames = []
-    for text in stderr.splitlines():
+    for text in without_causes(stderr).splitlines():
         if frame := _FRAME.match(text):
             frames.append(_source_line(frame))
         elif frames and _EXCEPTION.fullmatch(text):

@@ -3,6 +3,7 @@
 import re
 import shutil
 import time
+import unicodedata
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
@@ -35,7 +36,8 @@ def claim_run_folder(wanted: Path | None, name: str, inputs: Iterable[Path]) -> 
 
 def _new_folder(parent: Path, name: str) -> Path:
     parent.mkdir(parents=True, exist_ok=True)
-    word = re.sub(r"\W+", "-", name)[:40].strip("-") or "run"
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()  # a name in every locale
+    word = re.sub(r"\W+", "-", plain)[:40].strip("-") or "run"
     stem = f"{word}-{time.strftime('%Y%m%d-%H%M%S')}"
     numbers, path = count(2), parent / stem
     while True:

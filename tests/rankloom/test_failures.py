@@ -87,6 +87,12 @@ def test_a_python_exception_names_the_step_and_its_line(rankloom, options):
     assert "before\n" in done.stdout
 
 
+def test_an_exception_that_was_handled_is_not_the_one_reported(rankloom):
+    error = only_error(failure(rankloom, "python", "try:\n    1 / (1 - me)\nexcept Exception:\n    {}['key']"))
+    assert "line 4 of its code: " in error
+    assert "raised KeyError: 'key'" in error
+
+
 @pytest.mark.parametrize(
     ("language", "code"), [("c", 'if (me) fail("no luck");'), ("python", 'if me: fail("no luck")')]
 )

@@ -7,6 +7,7 @@ import pytest
 from groundwork.errors import UserError
 from groundwork.progress import Progress
 from remote.hosts import Host
+from remote.launchers import choose_launcher
 from remote.site import Site
 from remote.transports.local import LocalTransport
 
@@ -41,3 +42,10 @@ def test_the_machines_mpi_comes_first_and_then_our_own(tmp_path, monkeypatch):
 def test_the_launcher_is_the_one_beside_mpicc(tmp_path):
     tools = folder_with(tmp_path / "tools", "mpicc.mpich", "mpiexec.mpich", "mpiexec")
     assert probe(mpicc=str(tools / "mpicc.mpich")).mpiexec() == str(tools / "mpiexec.mpich")
+
+
+def test_far_more_ranks_than_cores_are_refused():
+    site = Site(Host(name="local"), None, {"cores": "2", "mpiexec": "mpiexec"})
+    assert choose_launcher(site, 512, "").words == ["mpiexec", "-n", "512"]
+    with pytest.raises(UserError, match="Ask for up to 512"):
+        choose_launcher(site, 513, "")

@@ -17,7 +17,7 @@ def old_run(tmp_path):
 
 
 def test_new_folders_never_collide_or_leave_the_data_folder():
-    paths = {claim_run_folder(None, "../my lab", []).path for _ in range(3)}
+    paths = {claim_run_folder(None, "../my läb", []).path for _ in range(3)}
     assert len(paths) == 3
     assert all(path.parent.name == "runs" and path.name.startswith("my-lab-") for path in paths)
 
