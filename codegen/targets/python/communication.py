@@ -173,7 +173,7 @@ class PythonCommunication:
     def _message(self, data: Data | None, changed: bool = False, surely: bool = False) -> str:
         """`surely` says that the call replaces the value, so that its buffer need not be filled first."""
         if not data:
-            return "None"
+            return "[None, MPI.BYTE]"
         if is_contiguous(data):
             return f"[{self._memory(data, changed, surely)}, {self._datatype(data.element)}]"
         start = self._expressions.text(first_offset(data))

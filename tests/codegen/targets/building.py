@@ -1,0 +1,51 @@
+"""Generate, build and run a drawing with nothing but MPI's own tools."""
+
+import os
+import subprocess
+import sys
+
+from codegen.storage.files import parse_drawing
+from codegen.targets.generate import generate
+from tests.support import need
+
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+COMPILERS = {"c": "mpicc", "cpp": "mpicxx"}
+
+
+class Built:
+    def __init__(self, text, language, folder, plain=True):
+        need("mpiexec", COMPILERS.get(language, "mpicc"))
+        self.folder = folder
+        self.generated = generate(parse_drawing(text).drawing, language, plain)
+        for name, content in self.generated.files.items():
+            (folder / name).write_text(content, encoding="utf-8")
+        self.command = [sys.executable, self.generated.main]
+        if language != "python":
+            flags = ["-O1", "-Wall", "-Wextra", "-Werror", "-o", "program", "-lm"]
+            done = self.call(COMPILERS[language], *self.generated.sources, *flags)
+            assert done.returncode == 0, done.stderr
+            self.command = ["./program"]
+
+    def call(self, *command, timeout=60):
+        environment = os.environ | OPEN_MPI
+        return subprocess.run(
+            command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=timeout
+        )
+
+    def launch(self, ranks, *arguments):
+        return self.call("mpiexec", "-n", str(ranks), *self.command, *arguments)
+
+    def lines(self, ranks, *arguments):
+        done = self.launch(ranks, *arguments)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.splitlines()
