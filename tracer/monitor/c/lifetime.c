@@ -45,6 +45,9 @@ int MPI_Finalize(void)
 {
     rl_mark_now(RL_FINISH, 0);
     rl_port_finish();
+    /* Open MPI 4.1's mpiexec may crash or hang when one rank aborts while another is within PMPI_Finalize. */
+    if (rl_world.size)
+        PMPI_Barrier(MPI_COMM_WORLD);
     return PMPI_Finalize();
 }
 
