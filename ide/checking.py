@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from codegen.targets.generate import Generated, generate
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from codegen.meaning.analysis import analyse
 from codegen.model.drawing import Drawing, Language, Layout
+from codegen.targets.generate import Generated, generate
 from groundwork.findings import Finding
 from ide.background import Worker, as_user_error
 

@@ -1,10 +1,10 @@
 """The generated code, whose lines and the drawing's steps select each other."""
 
-from codegen.targets.generate import Generated
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from codegen.model.drawing import Language
+from codegen.targets.generate import Generated
 from ide.code.editor import CodeEditor
 from ide.document import Document
 from ide.selection import Selection
