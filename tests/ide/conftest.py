@@ -2,7 +2,7 @@ import pytest
 
 
 @pytest.fixture
-def person(qtbot):
+def person(qtbot, qapp):
     # Imported here, so that the tests of the workflows load no Qt.
     from ide.theme import apply_theme
     from ide.window.main import MainWindow
@@ -22,3 +22,4 @@ def person(qtbot):
     window.document.history.setClean()
     window.close()
     window.deleteLater()
+    qapp.setStyleSheet("")  # under it, the widgets of later tests would not follow the palette
