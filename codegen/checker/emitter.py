@@ -1,0 +1,30 @@
+"""What the parts of the compiler share while they turn a process into instructions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from codegen.checker.expressions import Expressions
+from codegen.checker.slots import Slots
+from codegen.checker.state import Instruction, Rank, Ref
+from codegen.expressions.tree import Data
+from groundwork.findings import Place
+
+
+class Emitter:
+    def __init__(self, slots: Slots) -> None:
+        self.slots, self.layout = slots, slots.layout
+        self.expressions = Expressions(slots)
+        self.compile, self.memory = self.expressions.compile, self.expressions.memory
+        self.instructions: list[Instruction] = []
+        self.place = Place(process=slots.home.name)
+
+    @property
+    def here(self) -> int:
+        return len(self.instructions)
+
+    def emit(self, run: Callable[[Rank], None], **facts: Any) -> Instruction:
+        self.instructions.append(Instruction(run, self.place, **facts))
+        return self.instructions[-1]
+
+    def locator(self, data: Data | None) -> Callable[[Rank], Ref | None]:
+        return self.memory.locator(data) if data else lambda rank: None
