@@ -85,7 +85,8 @@ SAFE = {
     "a shared condition": node(f"{SHARED}- {{if: t > 1, then: {PAIR}}}"),
     "a shared loop bound": node(f"{SHARED}- {{for: i in range(y - 1), do: {PAIR}}}"),
     "one test in two spellings": node(
-        f"{SHARED}- {{if: me == 0 and y > 2, then: [{send(1)}]}}\n- {{if: me == 1 and not y <= 2, then: [{receive(0)}]}}"
+        f"{SHARED}- {{if: me == 0 and y > 2, then: [{send(1)}]}}\n"
+        f"- {{if: me == 1 and not y <= 2, then: [{receive(0)}]}}"
     ),
     "a flag set by a shared condition": node(
         f"- {{while: w == 0, do: [{compute('t')}, {{allreduce: t}}, {{if: t < 1, then: [{{set: w = 1}}]}}]}}"
@@ -106,7 +107,7 @@ SAFE = {
         "- {allgather: 1 - me, into: 'a[0:2]'}\n- {exchange: x, channel: c, to: 'a[me]', from: 'a[me]'}"
     ),
     "a field that travels": node(
-        f"- {{set: task.row = 5 * me}}\n- {{broadcast: task, root: 1}}\n- {{if: task.row != 5, then: [{{barrier: }}]}}"
+        "- {set: task.row = 5 * me}\n- {broadcast: task, root: 1}\n- {if: task.row != 5, then: [{barrier: }]}"
         "\n- {require: task.row == 5}"
     ),
     "a long loop without messages": node("- {for: i in range(1000000000), do: [{set: t = t + i}]}"),
