@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from operator import attrgetter
+from typing import cast
 
 from codegen.checker.machine import Machine
 from codegen.checker.meetings import Arrival
@@ -38,6 +39,7 @@ class Fingerprint:
         self._holders: dict[Unknown, set[int]] = defaultdict(set)
         self._holding: Iterable[int] = ()
         self._sent: dict[int, list[Hashable]] = defaultdict(list)
+        self._inboxes: list[list[tuple[int, Hashable]]] = []
         self._ranks = [known.number(self._rank(rank)) for rank in job.ranks]
         meetings = frozenset(
             (circle, position, index, self._arrival(arrival, circle.members))
@@ -46,14 +48,26 @@ class Fingerprint:
             for index, arrival in sorted(meeting.items())
         )
         facts = job.knowledge.condense(self._names, dict(self._holders))
-        self.key = (tuple(self._ranks), known.number((meetings, facts)), job.guessed is None)
-        self._distinct: set[int] | None = None
+        self._distinct = self._singled_out()
+        self.key = (self._roll(), known.number((meetings, facts)), job.guessed is None)
 
     def likeness(self, index: int) -> Hashable:
         """Equal for two ranks that could trade names without changing anything."""
-        if self._distinct is None:
-            self._distinct = self._singled_out()
-        return index if index in self._distinct else (self._ranks[index], *self._sent[index])
+        if index in self._distinct:
+            return index
+        return self._ranks[index], tuple(self._inboxes[index]), *self._sent[index]
+
+    def _roll(self) -> Hashable:
+        """The ranks in order, but for those whose names do not matter: they are only counted."""
+        number, named = self._known.number, self._distinct.union(*self._job.knowledge.loops.values())
+        alike = set(range(len(self._ranks))) - named
+        if any(sender in alike for index in alike for sender, _ in self._inboxes[index]):
+            alike = set()
+        in_order = [
+            number((body, *[letter for letter in inbox if letter[0] not in alike])) if index not in alike else -1
+            for index, (body, inbox) in enumerate(zip(self._ranks, self._inboxes, strict=True))
+        ]
+        return *in_order, *sorted([number(self.likeness(index)) for index in alike])
 
     def _singled_out(self) -> set[int]:
         job, layout = self._job, self._known.machine.layout
@@ -79,7 +93,7 @@ class Fingerprint:
 
     def _cell(self, value: Cell) -> Hashable:
         if type(value) is not Unknown:
-            return value  # type: ignore[no-any-return]
+            return cast("Hashable", value)
         self._holders[value].update(self._holding)
         return (self._names.setdefault(value, len(self._names)), None)
 
@@ -104,18 +118,18 @@ class Fingerprint:
 
     def _rank(self, rank: Rank) -> Hashable:
         self._holding = (rank.index,)
-        inbox = []
+        inbox: list[tuple[int, Hashable]] = []
         for message in sorted(rank.inbox, key=attrgetter("sender")):
             waits = message in self._job.ranks[message.sender].unsent
             letter = self._message(message), (message.request, message.mode) if waits else None
             inbox.append((message.sender, letter))
             self._sent[message.sender].append((rank.index, letter))
+        self._inboxes.append(inbox)
         values = rank.values
         return (
             rank.code,
             rank.pc,
             rank.status,
-            tuple(inbox),
             tuple([self._value(values[slot], bits) for slot, bits in self._known.live_slots(rank)]),
             tuple(map(self._posted, rank.posted)),
             tuple([(self._posted(posted), sent.sender, self._message(sent)) for posted, sent in rank.arrived]),

@@ -15,11 +15,10 @@ _IN_PYTHON = re.compile(r"\bmpi4py\b|\bMPI\b(?!\.(?:Wtime|Wtick|Get_processor_na
 def raw_mpi_in(program: Program, other_sources: Mapping[str, str]) -> Iterator[Place]:
     for routine in program.routines:
         for step in statements_in(routine.body):
-            for code in step.body if isinstance(step, Marked) else ():
-                if isinstance(code, Code) and any(
-                    _calls_mpi(key == "python", text) for key, text in code.texts.items()
-                ):
-                    yield step.place  # type: ignore[union-attr]
+            if isinstance(step, Marked):
+                texts = [text for code in step.body if isinstance(code, Code) for text in code.texts.items()]
+                if any(_calls_mpi(key == "python", text) for key, text in texts):
+                    yield step.place
     for key, text in program.drawing.preamble.items():
         if _calls_mpi(key == "python", text):
             yield Place(key=f"preamble.{key}")

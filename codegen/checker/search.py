@@ -18,7 +18,7 @@ from groundwork.progress import Progress
 from groundwork.words import counted
 
 DEFAULT_BUDGET = 10_000_000
-QUICK_BUDGET = 600_000
+QUICK_BUDGET = 1_000_000
 MOST_RANKS = 65_536
 _SLICE = 5_000  # instructions between two looks at the budget
 _STATE_COST = 6  # for each rank, in instructions

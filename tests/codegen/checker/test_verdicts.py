@@ -209,6 +209,11 @@ def test_workers_that_differ_only_by_name_are_tried_once():
     assert (verdict.verdict, verdict.states < 200) == ("safe", True)
 
 
+def test_states_that_differ_only_in_who_holds_which_task_merge():
+    verdict = verdict_of(find_example("mandelbrot").path.read_text("utf-8"), 4, bands=8)
+    assert (verdict.verdict, verdict.states < 250) == ("safe", True)
+
+
 def test_a_check_can_be_cancelled():
     progress = Progress(lambda stage, fraction: progress.cancel())
     with pytest.raises(Cancelled):
