@@ -49,3 +49,17 @@ class Built:
         done = self.launch(ranks, *arguments)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.splitlines()
+
+
+def compiles_cleanly(text, language, folder):
+    """Quicker than `Built`, for a program that is not run."""
+    generated = generate(parse_drawing(text).drawing, language)
+    if language == "python":
+        compile(generated.text, generated.main, "exec")
+        return
+    need(COMPILERS[language])
+    for name, content in generated.files.items():
+        (folder / name).write_text(content, encoding="utf-8")
+    command = [COMPILERS[language], "-c", generated.main, "-Wall", "-Wextra", "-Werror", *generated.flags]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
