@@ -1,6 +1,7 @@
 """Finds what a drawing means, or all that is wrong with it."""
 
 import shlex
+from collections.abc import Container
 from dataclasses import dataclass
 
 from codegen.expressions.tree import Expr, Member, Symbol, Team, Value, is_invariant
@@ -15,10 +16,9 @@ from codegen.meaning.python_code import parse_python
 from codegen.meaning.report import Report
 from codegen.meaning.scopes import CountScope, ProcessScope, Scope, StepScope
 from codegen.meaning.steps import Lowering, Survey
-from codegen.meaning.teams import hub_members
 from codegen.model.drawing import REST, Drawing, Language, code_key
 from codegen.storage.attachments import attachment_path
-from groundwork.errors import FindingsError, UserError
+from groundwork.errors import FindingsError, UserError, did_you_mean
 from groundwork.findings import Finding, Place, errors_in
 
 
@@ -58,14 +58,13 @@ def analyse(drawing: Drawing, language: Language | None = None) -> Analysis:
     if errors_in(findings):
         return Analysis(findings, channels, None)
     sites = survey.sites.values()
-    hubs = dict.fromkeys(site.text("hub") for site in sites if site.text("hub"))
     program = Program(
         drawing=drawing,
         parameters=defaults,
         requires=tuple(requires),
         records=tuple(filter(None, records.values())),
         channels=channels,
-        hubs={Team("hub", name): hub_members(name, sites) for name in hubs},
+        hubs={Team("hub", name): members for name, members in lowering.hubs.members.items()},
         routines=tuple(
             Routine(home.team, counts.get(home.process.name), tuple(home.set_up), body)
             for home, body in zip(homes, bodies, strict=True)
@@ -99,6 +98,7 @@ def _counts(drawing: Drawing, parameters: dict[str, Symbol | None], report: Repo
         with report.at(Place(process=process.name, key="count")):
             check_word(process.name, "process")
             if process.count.strip() != REST:
+                _refuse_misspelt_rest(process.count.strip(), parameters)
                 earlier = CountScope(parameters, {name: members[name] for name in counts})
                 count = counts[process.name] = _same_everywhere(earlier.whole(process.count, "A count"))
                 if count.bounds[1] < 0 or count.bounds[0] > MAX_RANKS:
@@ -110,6 +110,12 @@ def _counts(drawing: Drawing, parameters: dict[str, Symbol | None], report: Repo
                 rest, bounds = process.name, (1, MAX_RANKS)
         members[process.name] = Member(Team("process", process.name), "count", bounds)
     return Scope(parameters, members), counts
+
+
+def _refuse_misspelt_rest(count: str, parameters: Container[str]) -> None:
+    near = count.isidentifier() and did_you_mean(count.lower(), [REST])
+    if (near or count.lower() in ("*", "all", "auto", "remaining", "the rest")) and count not in parameters:
+        raise UserError(f"'{count}' is not a number of ranks.", f"Write '{REST}' for all the ranks that are left.")
 
 
 def _same_everywhere(expr: Expr) -> Expr:

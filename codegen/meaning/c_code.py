@@ -108,7 +108,7 @@ def check_c_step(text: str, read_only: Container[str]) -> None:
     for index, token in enumerate(code.tokens):
         word = token.text
         if word in ("for", "while", "do", "switch"):
-            end = _statement_end(code, closers, index)
+            end = statement_end(code, closers, index)
             for jump in ("break",) if word == "switch" else ("break", "continue"):
                 reach[jump] = max(reach[jump], end)
         elif word == "{" and _opens_function(code, index):
@@ -121,7 +121,7 @@ def check_c_step(text: str, read_only: Container[str]) -> None:
             raise code.error(index, f"'{name}' is read-only.", "Declare a variable, and change that.")
 
 
-def _statement_end(code: CText, closers: dict[int, int], index: int) -> int:
+def statement_end(code: CText, closers: dict[int, int], index: int) -> int:
     """The last token of the loop that starts here, or a later one: too generous is better than a false alarm."""
     while index < len(code.tokens):
         ends = code.at(index) in (";", "{")

@@ -11,7 +11,7 @@ from codegen.meaning.agreement import works_in_place
 from codegen.meaning.program import Assign, Barrier, Broadcast, If, Reduce, Resize, Statement
 from codegen.meaning.site import Site, writable
 from codegen.meaning.storing import copy, require_size, resize
-from codegen.meaning.teams import Meeting
+from codegen.meaning.teams import Fellows, Meeting
 from codegen.model.kinds import OPERATIONS
 from groundwork.errors import UserError, did_you_mean
 from groundwork.findings import Place
@@ -32,14 +32,14 @@ def lower_broadcast(meeting: Meeting) -> list[Statement]:
         before = meeting.by_role([*before, *(copy(site, data, source) if source and source != data else [])])
     elif not data:
         data = given_data(meeting, None, before) if meeting.at_root is True else site.target(None)
-    if data and any(meeting.ask_fellows(_broadcast_resizes)):
+    if data and any(meeting.fellows.ask(_broadcast_resizes)):
         shape = announce(meeting, data.shape, len(data.shape), before)
         if data.resizable:
             before += meeting.by_role([], [Resize(data.symbol, shape)])
     return [*before, Broadcast(meeting.team, data, meeting.root_index)]
 
 
-def _broadcast_resizes(site: Site) -> bool:
+def _broadcast_resizes(_: Fellows, site: Site) -> bool:
     data = site.target("into") or site.payload()
     return isinstance(data, Data) and data.resizable
 
@@ -69,7 +69,7 @@ def lower_reduction(meeting: Meeting) -> list[Statement]:
         site.target(None)  # the result goes there
     if into and data:
         before += meeting.by_role(_make_room(site, into, data))
-        if not meeting.root and any(meeting.ask_fellows(_reduces_in_place)):  # MPI wants all ranks in place, or none
+        if not meeting.root and any(meeting.fellows.ask(_reduces_in_place)):  # MPI wants all ranks in place, or none
             before += copy(site, into, data)
             data = None
     elif into:
@@ -89,15 +89,19 @@ def lower_reduction(meeting: Meeting) -> list[Statement]:
     return [*before, Reduce(meeting.team, "exscan", sent, result, op, None), first, *after]
 
 
-def _reduces_in_place(site: Site) -> bool:
+def _reduces_in_place(_: Fellows, site: Site) -> bool:
     return works_in_place(site) or site.payload() is None
+
+
+def _element_used(_: Fellows, site: Site) -> Element | None:
+    data = site.target("into") or site.payload()
+    return data.element if isinstance(data, Data) else None
 
 
 def given_data(meeting: Meeting, into: Data | None, before: list[Statement]) -> Data | None:
     """What the step hands over, in the type of `into`, or failing that in the type that its fellows use."""
     payload = meeting.site.payload()
-    used = meeting.ask_fellows(lambda fellow: fellow.target("into") or fellow.payload())
-    elements = {into.element} if into else {data.element for data in used if isinstance(data, Data)}
+    elements = {into.element} if into else set(filter(None, meeting.fellows.ask(_element_used)))
     if len(elements) > 1 and payload and not isinstance(payload, Data):
         message = f"Several types travel on the hub '{meeting.team.name}', so this value's type is open."
         raise UserError(message, "Store it in a variable first, or use a hub for each type.", kind="type_mismatch")

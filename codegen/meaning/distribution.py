@@ -15,7 +15,7 @@ from codegen.meaning.program import AllToAll, Assign, Distribute, Resize, Shares
 from codegen.meaning.shares import Share, ShareTable, holds, last_axes, rows_in, written_share
 from codegen.meaning.site import Site
 from codegen.meaning.storing import as_declared, require_size, resize
-from codegen.meaning.teams import Meeting
+from codegen.meaning.teams import Fellows, Meeting
 from groundwork.errors import UserError
 from groundwork.findings import Place
 
@@ -32,7 +32,7 @@ def lower_scatter(meeting: Meeting) -> list[Statement]:
     if not whole:
         part = part or site.target(None)
     share = written_share(site, "counts")
-    sized_later = max(meeting.ask_fellows(lambda fellow: _resized_dimensions(meeting, fellow)), default=0)
+    sized_later = max(meeting.fellows.ask(_resized_dimensions), default=0)
     varying = bool(sized_later) or _any_counts(meeting)
     portion: Expr | Shares | None = None
     if whole:
@@ -57,9 +57,9 @@ def lower_scatter(meeting: Meeting) -> list[Statement]:
     return [*steps, call]
 
 
-def _resized_dimensions(meeting: Meeting, site: Site) -> int:
+def _resized_dimensions(fellows: Fellows, site: Site) -> int:
     part = site.target("into")
-    if not part and site.text("hub") and not meeting.is_root_process(site):
+    if not part and site.text("hub") and not fellows.is_root_process(site):
         part = site.target(None)
     return len(part.shape) if part and part.resizable else 0
 
@@ -124,16 +124,17 @@ def lower_gather(meeting: Meeting) -> list[Statement]:
 
 
 def _parts_are_equal(meeting: Meeting) -> bool:
-    """Whether all ranks are sure to hand in parts of one size. A root that gathers in place hands in none."""
+    """Whether all ranks are sure to hand in parts of one size."""
+    sizes = [size for size in meeting.fellows.ask(_size_of_part) if size]
+    return len(sizes) <= 1 and all(map(is_uniform, sizes))
 
-    def size(site: Site) -> Expr | None:
-        if site.text("hub") and not site.text("into") and meeting.is_root_process(site):
-            return None
-        payload = site.payload()
-        return as_declared(element_count(payload)) if payload is None or isinstance(payload, Data) else build.ONE
 
-    sizes = [size for size in meeting.ask_fellows(size) if size]
-    return len(set(sizes)) <= 1 and all(map(is_uniform, sizes))
+def _size_of_part(fellows: Fellows, site: Site) -> Expr | None:
+    """A root that gathers in place hands in none."""
+    if site.text("hub") and not site.text("into") and fellows.is_root_process(site):
+        return None
+    payload = site.payload()
+    return as_declared(element_count(payload)) if payload is None or isinstance(payload, Data) else build.ONE
 
 
 def _in_place(meeting: Meeting, kind: Kind, data: Data) -> list[Statement]:
@@ -162,7 +163,7 @@ def lower_alltoall(meeting: Meeting) -> list[Statement]:
     in_place = not into or into == data
     into = _array(site.target(None) if in_place else into, "into")
     share, into_share = written_share(site, "counts"), written_share(site, "into_counts")
-    if (into_share and not share) or len(set(meeting.ask_fellows(_given_counts))) > 1:
+    if (into_share and not share) or len(meeting.fellows.ask(_given_counts)) > 1:
         advice = "Give 'counts' wherever 'into_counts' is given, and give every step of a hub the same keys."
         raise UserError("The counts are incomplete.", advice, Place(key="counts"))
     resizing = into.resizable and not in_place
@@ -191,7 +192,7 @@ def lower_alltoall(meeting: Meeting) -> list[Statement]:
     return [*steps, AllToAll(meeting.team, source, into, sent, received), *after]
 
 
-def _given_counts(site: Site) -> tuple[bool, bool]:
+def _given_counts(_: Fellows, site: Site) -> tuple[bool, bool]:
     return bool(site.text("counts")), bool(site.text("into_counts"))
 
 
@@ -206,7 +207,7 @@ def _own_rows(meeting: Meeting, part: Data, whole: Data, share: Share, steps: li
 
 
 def _any_counts(meeting: Meeting) -> bool:
-    return any(fellow.text("counts") for fellow in meeting.fellows)
+    return any(counts for counts, _ in meeting.fellows.ask(_given_counts))
 
 
 def _require_sole_root(meeting: Meeting) -> None:
@@ -220,6 +221,9 @@ def _blocks(meeting: Meeting, whole: Data) -> Share:
 
 
 def _equal_portion(meeting: Meeting, whole: Data, steps: list[Statement]) -> Expr:
+    for axis, extent in enumerate(map(as_declared, whole.shape)):
+        if extent == meeting.count:
+            return build.product((*whole.shape[:axis], *whole.shape[axis + 1 :]))
     portion = build.operate("//", element_count(whole), meeting.count)
     problem = f"{whole.symbol.name} does not divide evenly among the ranks, so give counts"
     steps += require_size(build.times(portion, meeting.count), "==", element_count(whole), problem)

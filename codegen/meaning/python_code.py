@@ -37,6 +37,17 @@ def assigned_names(tree: ast.AST) -> list[ast.Name]:
     return [node for node in own_nodes(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
 
 
+def bound_names(tree: ast.Module) -> set[str]:
+    """What the code itself defines at its top level."""
+    names = {name.id for name in assigned_names(tree)}
+    for node in own_nodes(tree):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name.partition(".")[0])
+    return names
+
+
 def check_python_step(text: str, read_only: Container[str], arrays: Container[str]) -> None:
     tree = parse_python(text)
     try:

@@ -54,7 +54,7 @@ class Scope:
     def __init__(self, parameters: Mapping[str, Symbol | None], counts: Mapping[str, Member]) -> None:
         self.parameters = parameters
         self.counts = counts
-        self._operands: dict[str, Expr | Data] = {}  # every step on a hub asks about all the others
+        self._operands: dict[str, Expr | Data] = {}
 
     def find(self, name: str) -> Symbol | Expr | None:
         if name in self.parameters:
@@ -107,7 +107,7 @@ class CountScope(Scope):
     """Ranks are dealt from the top, and the rest last."""
 
     def unknown_name_advice(self) -> str:
-        return "A count can use parameters, size, and the counts of the processes above it other than the rest."
+        return "Write 'rest', or use parameters, size, and the counts of the processes above it other than the rest."
 
 
 class ProcessScope(Scope):

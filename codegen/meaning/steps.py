@@ -31,7 +31,7 @@ from codegen.meaning.program import (
 from codegen.meaning.report import AlreadyReported, Report, in_field
 from codegen.meaning.scopes import StepScope, stored_type
 from codegen.meaning.site import Site
-from codegen.meaning.teams import meeting_of
+from codegen.meaning.teams import Hubs, meeting_of
 from codegen.model.drawing import Language, Step
 from codegen.model.kinds import CASES, KINDS
 from groundwork.errors import UserError
@@ -100,7 +100,7 @@ class Lowering:
     def __init__(self, survey: Survey, channels: Mapping[str, Channel], language: Language | None) -> None:
         self._sites = survey.sites
         self._loops = survey.loops
-        self._on_hubs = [site for site in survey.sites.values() if site.text("hub")]
+        self.hubs = Hubs(survey.sites.values())
         self._messages = Messages(channels)
         self._language = language
 
@@ -146,7 +146,7 @@ class Lowering:
                 return [Break()]
         if kind in _LOCAL:
             return _LOCAL[kind](site)
-        check_agreement(meeting := meeting_of(site, self._on_hubs))
+        check_agreement(meeting := meeting_of(site, self.hubs))
         return _COLLECTIVE[kind](meeting)
 
     def _for(self, site: Site, body: Block) -> list[Statement]:

@@ -3,6 +3,7 @@
 import pytest
 
 from codegen.meaning.analysis import analyse
+from codegen.meaning.site import Site
 from groundwork.errors import UserError
 from tests.codegen.meaning.sketching import sketch
 
@@ -21,6 +22,9 @@ FAULTS = [
     ({"process": "constants:\n  a: b\n  b: a #!"}, "defined through itself", "circle"),
     ({"process": "grid: {dims: [1, 1, 1], wrap: [true, true]} #!"}, "differ in length", "each dimension"),
     ({"count": "node.count #!"}, "'node' is not known", "processes above it"),
+    ({"count": "REST #!"}, "'REST' is not a number of ranks", "Write 'rest'"),
+    ({"count": "the rest #!"}, "not a number of ranks", "Write 'rest'"),
+    ({"count": "others #!"}, "'others' is not", "Write 'rest'"),
     ({"count": "-1 #!"}, "cannot have -1 ranks", "Give it 0"),
     ({"top": "  T: {a: 'int[n]'} #!"}, "needs a fixed size", "plain numbers"),
     ({"top": "requires:\n  - size > 1\n  - me == 0 #!"}, "'me' is not known", "Only parameters"),
@@ -130,6 +134,19 @@ def test_faults_on_hubs(boss, node, kind, key):
 def test_steps_that_meet_on_a_hub_must_agree(boss, node, message):
     (finding,) = analyse(sketch(f"- {{{node}, hub: h}}", boss=f"- {{{boss}, hub: h}}").drawing).findings
     assert (finding.kind, finding.message) == ("collective_mismatch", f"This step {message}.")
+
+
+def test_the_work_on_a_hub_grows_as_its_steps_do(monkeypatch):
+    calls, text = [], Site.text
+    monkeypatch.setattr(Site, "text", lambda site, key: calls.append(key) or text(site, key))
+
+    def work(repeats):
+        steps = "- {reduce: k, hub: h}\n- {broadcast: k, hub: h}\n- {barrier: , hub: h}\n" * repeats
+        calls.clear()
+        assert not analyse(sketch(steps, boss=steps).drawing).findings
+        return len(calls)
+
+    assert work(40) < 4.5 * work(10)
 
 
 def test_a_hub_may_carry_several_types_but_a_bare_value_cannot_choose_among_them():
