@@ -1,5 +1,6 @@
 """The further sources and input files that a drawing lists under `files`."""
 
+import os
 from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
@@ -20,6 +21,14 @@ def attachment_path(name: str) -> str:
     return str(PurePosixPath(*path.parts))
 
 
+def _read_within(folder: Path, path: str) -> bytes:
+    # realpath, unlike Path.resolve, does not raise on links that form a circle.
+    if not Path(os.path.realpath(folder / path)).is_relative_to(os.path.realpath(folder)):
+        advice = "Put a copy of the file in place of the link."
+        raise UserError(f"A link leads '{path}' out of the drawing's folder.", advice)
+    return read_bytes(folder / path, MAX_BYTES)
+
+
 def read_attached_files(drawing: Drawing, folder: Path | None) -> dict[str, bytes]:
     contents = {}
     for index, name in enumerate(drawing.files):
@@ -27,7 +36,7 @@ def read_attached_files(drawing: Drawing, folder: Path | None) -> dict[str, byte
             if folder is None:
                 raise UserError("The drawing has no folder to take it from.", "Save the drawing beside that file.")
             path = attachment_path(name)
-            contents[path] = read_bytes(folder / path, MAX_BYTES)
+            contents[path] = _read_within(folder, path)
         except UserError as error:
             fault = error.findings[0]
             placed = replace(
@@ -41,4 +50,4 @@ def copy_attached_files(drawing: Drawing, source_folder: Path, target_folder: Pa
     """Bring along those that exist and that the target lacks: a file that is there already is its owner's."""
     for path in map(attachment_path, drawing.files):
         if (source_folder / path).is_file() and not (target_folder / path).exists():
-            write_atomically(target_folder / path, read_bytes(source_folder / path, MAX_BYTES))
+            write_atomically(target_folder / path, _read_within(source_folder, path))

@@ -156,3 +156,21 @@ def test_listed_files_are_read_and_brought_along(tmp_path):
     with pytest.raises(UserError, match=r"a\.txt': There is no such file") as caught:
         read_attached_files(drawing, tmp_path)
     assert caught.value.findings[0].where.key == "files.0"
+
+
+def test_a_link_may_lead_within_the_folder_but_not_out_of_it(tmp_path):
+    folder = tmp_path / "lab"
+    folder.mkdir()
+    for path in (tmp_path / "outside.txt", folder / "inside.txt"):
+        path.write_text(path.stem)
+    for name, target in {"near": "inside.txt", "far": "../outside.txt", "up": "..", "circle": "circle"}.items():
+        (folder / name).symlink_to(target)
+    (tmp_path / "alias").symlink_to("lab")
+    assert read_attached_files(Drawing(files=("near",)), tmp_path / "alias") == {"near": b"inside"}
+    for name in ("far", "up/outside.txt"):
+        with pytest.raises(UserError, match="out of the drawing's folder"):
+            read_attached_files(Drawing(files=(name,)), folder)
+        with pytest.raises(UserError, match="out of the drawing's folder"):
+            copy_attached_files(Drawing(files=(name,)), folder, tmp_path / "copy")
+    with pytest.raises(UserError, match="The listed file 'circle'"):
+        read_attached_files(Drawing(files=("circle",)), folder)
