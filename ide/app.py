@@ -20,10 +20,16 @@ def main(path: Path | None = None, example: str | None = None) -> int:
     apply_theme(QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark or is_dark())
     window = MainWindow()
     window.show()
-    if path:
-        QTimer.singleShot(0, window, lambda: window.files.open(path))
-    elif example:
-        window.files.open_example(example)
+
+    def begin() -> None:
+        if window.files.recovery.offer():
+            return
+        if path:
+            window.files.open(path)
+        elif example:
+            window.files.open_example(example)
+
+    QTimer.singleShot(0, window, begin)
 
     # Ctrl+C in the terminal asks to close. Python sees a signal only while it runs, which the timer makes it do.
     previous = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window, window.close))

@@ -1,6 +1,6 @@
 """Shows what the checker and the last run have to say, in every pane that it concerns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QObject
 
@@ -12,8 +12,11 @@ from ide.checking import Checker, Report, program_of
 from ide.document import Document
 from ide.running import ShownRun
 from ide.selection import Selection, selection_at
+from ide.verifying import Verifier
 from ide.window.panes import Panes
 from ide.window.run_bar import RunSettings
+from ide.window.verdict import VerdictBar
+from ide.workflows.check import by_severity, faults_by_step
 from tracer.runs import Status
 from viz.analysis.steps import StepShare
 
@@ -28,11 +31,19 @@ _ENDINGS: dict[Status, str] = {
 }
 
 
+def _joined(first: Sequence[Finding], second: Sequence[Finding]) -> list[Finding]:
+    known = {(finding.message, finding.where.step) for finding in second}
+    return [*(each for each in first if (each.message, each.where.step) not in known), *second]
+
+
 class Feedback(QObject):
     def __init__(self, document: Document, panes: Panes, settings: RunSettings) -> None:
         super().__init__(panes)
         self._document, self._panes, self._settings = document, panes, settings
         self.checker = Checker(self)
+        self.verifier = Verifier(self)
+        self.verdict_bar = VerdictBar(self.verifier)
+        self.marks: dict[str, object] = {}  # what is painted over the rows
         self._report = Report()
         # A run's shares and findings are shown only while the drawing is the program that ran.
         self._ran: Drawing | None = None
@@ -41,10 +52,24 @@ class Feedback(QObject):
         self.checker.checked.connect(self._show_report)
         document.changed.connect(self._follow_drawing)
         document.opened.connect(self._forget)
+        document.saved.connect(self._verify)  # its attached files may be in another folder now
+        settings.changed.connect(self._verify)
+        self.verifier.changed.connect(self._show_verdict)
+        self.verdict_bar.clicked.connect(self._explain_verdict)
+        panes.ranks.watched.connect(self.verifier.want_ranks)
         document.selection_changed.connect(lambda: panes.timeline.select_step(document.selection.step))
         settings.languages.currentIndexChanged.connect(self._follow_drawing)
         panes.timeline.step_selected.connect(lambda step_id: document.select(Selection("step", step_id)))
         panes.problems.picked.connect(self._go_to)
+        self._show_verdict()
+
+    @property
+    def channels(self) -> Mapping[str, str]:
+        return self._report.channels
+
+    def close(self) -> None:
+        self.checker.close()
+        self.verifier.close()
 
     def begin_run(self, note: str) -> None:
         self._ran, self._shares, self._run_findings = program_of(self._document.drawing), {}, ()
@@ -85,6 +110,7 @@ class Feedback(QObject):
 
     def _forget(self) -> None:
         self._ran = None
+        self.verifier.forget()
         self._panes.timeline.set_trace(None)
         self._panes.output.forget()
         self._panes.bring_forward(self._panes.code)
@@ -93,7 +119,23 @@ class Feedback(QObject):
     def _follow_drawing(self) -> None:
         self._panes.properties.set_language(self._settings.language)
         self.checker.request(self._document.drawing, self._settings.language)
+        self._verify()
         self._show_marks()
+
+    def _verify(self) -> None:
+        self.verifier.request(self._settings.check_request())
+
+    def _show_verdict(self) -> None:
+        verifier = self.verifier
+        waiting = "Unrolling…" if self._document.drawing.processes else "Draw a process to see its ranks here."
+        self._panes.ranks.show_unrolled(verifier.unrolled, verifier.refusal or waiting)
+        self._show_marks()
+
+    def _explain_verdict(self) -> None:
+        if checked := self.verifier.checked:
+            self._panes.bring_forward(self._panes.problems)
+            if checked.verdict.verdict == "safe" or checked.verdict.schedule is not None:
+                self._panes.show_ranks(True)
 
     def _show_report(self, report: Report) -> None:
         self._report = report
@@ -104,11 +146,11 @@ class Feedback(QObject):
 
     def _show_marks(self) -> None:
         current = self._ran == program_of(self._document.drawing)
-        known = {(finding.message, finding.where.step) for finding in self._report.findings}
-        of_run = [each for each in self._run_findings if current and (each.message, each.where.step) not in known]
-        findings = sorted([*of_run, *self._report.findings], key=lambda finding: finding.severity != "error")
-        faults = {each.where.step: each.severity for each in reversed(findings) if each.where.step}
-        self._panes.canvas.picture.mark(faults=faults, shares=self._shares if current else {})
+        checked = self.verifier.checked
+        of_drawing = _joined(checked.verdict.findings if checked else (), self._report.findings)
+        findings = by_severity(_joined(self._run_findings if current else (), of_drawing))
+        self.marks = {"faults": faults_by_step(findings), "shares": self._shares if current else {}}
+        self._panes.canvas.picture.mark(**self.marks)
         self._panes.problems.show_findings(findings)
         self._panes.count_problems(len(findings))
         self._panes.properties.show_findings(findings)
@@ -116,4 +158,5 @@ class Feedback(QObject):
     def _go_to(self, place: Place) -> None:
         self._document.select(selection_at(place))
         if self._document.selection == selection_at(place) and (place.step or place.key or place.step_line):
+            self._panes.show_properties()
             self._panes.properties.focus_on(place.key, place.step_line)

@@ -1,9 +1,10 @@
 """New, open and save, without ever losing work."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from codegen.examples import find_example
 from codegen.storage.attachments import copy_attached_files
@@ -12,6 +13,9 @@ from groundwork.errors import UserError
 from ide import dialogs
 from ide.dialogs import Button
 from ide.document import Document
+from ide.window.recovery import Recovery
+from ide.window.watching import Watcher
+from ide.workflows.recent import keep_recent, recent_paths, remember
 from tracer.runs import RunFolder
 
 _DRAWINGS = f"Drawings (*{SUFFIX})"
@@ -26,6 +30,25 @@ class Files:
         open_run: Callable[[Path], None],
     ) -> None:
         self._window, self._document, self._commit_typing, self._open_run = window, document, commit_typing, open_run
+        self.recovery = Recovery(window, document)
+        self._watcher = Watcher(window, document)
+        document.opened.connect(self._remember)
+        document.saved.connect(self._remember)
+
+    def close(self) -> None:
+        self.recovery.close()
+        self._watcher.close()
+
+    def list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        paths = recent_paths()
+        for number, path in enumerate(paths, 1):
+            text = f"{path.name}  ({path.parent})".replace("&", "&&")
+            menu.addAction(f"&{number % 10}  {text}", partial(self._open_recent, path))
+        menu.addSeparator()
+        clear = menu.addAction("Clear the list" if paths else "Nothing yet")
+        clear.setEnabled(bool(paths))
+        clear.triggered.connect(lambda: keep_recent([]))
 
     def new(self) -> None:
         if self.may_discard():
@@ -49,6 +72,8 @@ class Files:
             self._open_drawing(path, path)
         elif self.may_discard():
             self._open_run(path)
+            if RunFolder(path).manifest_file.exists():
+                remember(path)
 
     def open_example(self, name: str) -> None:
         self._open_drawing(find_example(name).path, None)
@@ -65,7 +90,7 @@ class Files:
         path = Path(name)
         if path.suffix not in (".yaml", ".yml"):
             path = Path(name.removesuffix(".loom") + SUFFIX)
-            if path.exists() and not self._agrees(f"{path.name} exists already.", "Replace it?"):
+            if path.exists() and not dialogs.may_replace(self._window, path):
                 return False
         return self._save_to(path)
 
@@ -82,8 +107,14 @@ class Files:
         )
         return self.save() if answer == Button.Save else answer == Button.Discard
 
-    def _agrees(self, text: str, question: str) -> bool:
-        return dialogs.ask(self._window, text, question, Button.Yes | Button.No, Button.No) == Button.Yes
+    def _remember(self) -> None:
+        if self._document.path:
+            remember(self._document.path)
+
+    def _open_recent(self, path: Path) -> None:
+        if not path.exists():
+            keep_recent([each for each in recent_paths() if each != path])
+        self.open(path)
 
     def _folder(self) -> Path:
         return self._document.path.parent if self._document.path else Path.cwd()
@@ -99,6 +130,9 @@ class Files:
     def _save_to(self, path: Path) -> bool:
         self._commit_typing()
         document, old_folder = self._document, self._document.folder
+        changed = self._watcher.has_unseen_change(path)
+        if changed and not dialogs.may_replace(self._window, path, "was changed by another program"):
+            return False
         try:
             document.mark_saved(save_drawing(document.drawing, path, document.source))
             if old_folder and old_folder != path.parent:

@@ -19,9 +19,11 @@ from ide.panels.palette import PROCESS, fill_with_kinds
 from ide.properties.form import plain_label
 from ide.running import Runner
 from ide.theme import apply_theme, icon, is_dark
+from ide.window.exporting import Exporter
 from ide.window.feedback import Feedback
 from ide.window.files import Files
 from ide.window.panes import Panes
+from ide.window.projector import SCALES, Projector
 from ide.window.run_bar import RunSettings
 
 Keys = QKeySequence.StandardKey
@@ -35,6 +37,7 @@ class MainWindow(QMainWindow):
         self.panes = panes = Panes(document)
         self.runner = Runner(self, panes.output.backlog)
         self.files = Files(self, document, panes.properties.commit, self._open_run)
+        self.projector = Projector(self, panes)
         self._closing = False
         self._bar = QToolBar("Toolbar", movable=False, iconSize=QSize(20, 20))
         self._bar.toggleViewAction().setVisible(False)
@@ -45,6 +48,7 @@ class MainWindow(QMainWindow):
         self._add_run_menu()
         self.settings = RunSettings(document, self._bar)
         self.feedback = Feedback(document, panes, self.settings)
+        self.exporter = Exporter(self, document, self.feedback, panes.ranks, self.settings.ranks.value)
         self.status = plain_label("", "hint")
         self._progress = QProgressBar(textVisible=False, visible=False)
         self._fill_status_bar()
@@ -73,7 +77,8 @@ class MainWindow(QMainWindow):
                 self._closing = True
                 self.runner.stop()
                 return
-        self.feedback.checker.close()
+        self.feedback.close()
+        self.files.close()
         event.accept()
 
     def _open_run(self, path: Path) -> None:
@@ -91,6 +96,7 @@ class MainWindow(QMainWindow):
         document.opened.connect(self.status.clear)
         document.changed.connect(self.statusBar().clearMessage)
         document.refused.connect(self._notify)
+        self.exporter.told.connect(self._notify)
         panes.items.chosen.connect(panes.canvas.add)
         panes.examples.chosen.connect(self.files.open_example)
         panes.canvas.edit_requested.connect(panes.properties.focus_on)
@@ -122,12 +128,17 @@ class MainWindow(QMainWindow):
         self._add(menu, "&New", files.new, Keys.New, "file-outline")
         self._add(menu, "&Open…", files.choose_drawing, Keys.Open, "folder-open-outline")
         self._add(menu, "Open a &run…", files.choose_run)
+        recent = menu.addMenu("Open recen&t")
+        recent.aboutToShow.connect(lambda: files.list_recent(recent))
         examples = menu.addMenu("Open an &example")
         for example in list_examples():
             self._add(examples, example.name, partial(files.open_example, example.name))
         menu.addSeparator()
         self._add(menu, "&Save", files.save, Keys.Save, "content-save-outline")
         self._add(menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
+        menu.addSeparator()
+        self._add(menu, "Export the &drawing…", lambda: self.exporter.export_drawing(), "Ctrl+E")
+        self._add(menu, "Export the ran&k view…", lambda: self.exporter.export_ranks(), "Ctrl+Shift+E")
         menu.addSeparator()
         self._add(menu, "&Quit", self.close, "Ctrl+Q")
         self._bar.addSeparator()
@@ -157,7 +168,12 @@ class MainWindow(QMainWindow):
         menu.addSeparator()
         for number, (title, pane) in enumerate(self.panes.titled().items(), 1):
             self._add(menu, title, partial(self._go_to_pane, pane), f"Ctrl+{number}")
+        self._add(menu, "&Rank view", self.panes.toggle_ranks, "Ctrl+R", "hexagon-multiple-outline")
         menu.addSeparator()
+        self._add(menu, "&Projector zoom", self.projector.toggle, "Ctrl+Shift+P")
+        scales = menu.addMenu("&Size of everything")
+        for scale in SCALES:
+            self._add(scales, f"{scale:.0%}", partial(self.projector.set_scale, scale))
         self._add(menu, "Switch &light and dark", lambda: apply_theme(not is_dark()))
         self._bar.addSeparator()
 
@@ -165,6 +181,7 @@ class MainWindow(QMainWindow):
         menu = self.menuBar().addMenu("&Run")
         self.run_action = self._add(menu, "&Run", self.run, "F5", "play")
         self.stop_action = self._add(menu, "&Stop", self.runner.stop, "Shift+F5", "stop")
+        self._add(menu, "Check &deeper", lambda: self.feedback.verifier.deepen(), "F7")
         self.run_action.setIcon(icon("play", "white"))
         self.run_action.setIconVisibleInMenu(False)
         self.stop_action.setIcon(icon("stop", "#e5534b"))
@@ -183,6 +200,7 @@ class MainWindow(QMainWindow):
         self._progress.setFixedSize(160, 12)
         self.statusBar().addWidget(self.status, 1)
         self.statusBar().addPermanentWidget(self._progress)
+        self.statusBar().addPermanentWidget(self.feedback.verdict_bar)
         self._progress.hide()
 
     def _go_to_pane(self, pane: QWidget) -> None:

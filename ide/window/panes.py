@@ -1,5 +1,7 @@
 """The panes of the window, and where each stands."""
 
+import math
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
@@ -10,9 +12,10 @@ from ide.panels.output import Output
 from ide.panels.palette import Examples, Palette
 from ide.panels.problems import Problems
 from ide.properties.panel import Properties
+from ide.ranks.pane import RankPane
 from viz.panes.timeline import TimelinePane
 
-_NARROW = 300
+_NARROW, _ROOMY_CANVAS, _RANKS_SHARE = 300, 480, 0.46
 
 
 class Panes(QSplitter):
@@ -23,6 +26,8 @@ class Panes(QSplitter):
         self.properties = Properties(document, self.canvas.commands)
         self.problems, self.output = Problems(), Output()
         self.code, self.timeline = GeneratedCode(document), TimelinePane()
+        self.ranks = RankPane(document)
+        self._scale = 1.0
 
         self._groups = [
             _tabs({"Palette": self.items, "Examples": self.examples}),
@@ -33,7 +38,10 @@ class Panes(QSplitter):
         self._upper = _fill(QSplitter(), (self.canvas, 900, 1), (self.properties, _NARROW, 0))
         lower = _fill(QSplitter(), (messages, 380, 0), (results, 820, 1))
         work = _fill(QSplitter(Qt.Orientation.Vertical), (self._upper, 440, 2), (lower, 245, 1))
-        _fill(self, (library, 160, 0), (work, 1200, 1))
+        _fill(self, (library, 160, 0), (work, 1200, 1), (self.ranks, 0, 1))
+        self.ranks.hide()
+        self.ranks.close_requested.connect(lambda: self.show_ranks(False))
+        self.canvas.edit_requested.connect(self.show_properties)
         self.properties.width_toggled.connect(self._toggle_width)
 
     def titled(self) -> dict[str, QWidget]:
@@ -43,12 +51,43 @@ class Panes(QSplitter):
     def bring_forward(self, pane: QWidget) -> None:
         self._group_of(pane).setCurrentWidget(pane)
 
+    def show_ranks(self, shown: bool) -> None:
+        """Where there is no room for both, the properties give way until something is to be edited."""
+        if shown and self.ranks.isHidden():
+            library, wanted = self.sizes()[0], round(self.width() * _RANKS_SHARE)
+            rest = self.width() - library - wanted
+            self.properties.setVisible(rest - self.properties.width() >= _ROOMY_CANVAS)
+            self.ranks.show()
+            self.setSizes([library, rest, wanted])
+        elif not shown:
+            self.ranks.hide()
+            self.show_properties()
+        (self.ranks if shown else self.canvas).setFocus()
+
+    def toggle_ranks(self) -> None:
+        self.show_ranks(self.ranks.isHidden())
+
+    def show_properties(self) -> None:
+        self.properties.show()
+
+    def scale_by(self, factor: float) -> None:
+        """Follow a change in the size of the text."""
+        self._scale *= factor
+        library, work, ranks = self.sizes()
+        self.setSizes([round(library * factor), work - round(library * (factor - 1)), ranks])
+        self._upper.setSizes([self._upper.width() - self._narrow, self._narrow])
+        self.canvas.zoom_by(factor)
+
+    @property
+    def _narrow(self) -> int:
+        return round(_NARROW * math.sqrt(self._scale))  # the drawing needs the room more
+
     def count_problems(self, number: int) -> None:
         self._group_of(self.problems).setTabText(0, f"Problems ({number})" if number else "Problems")
 
     def _toggle_width(self) -> None:
         whole = self._upper.width()
-        wanted = whole * 3 // 5 if self.properties.width() < whole // 2 else _NARROW
+        wanted = whole * 3 // 5 if self.properties.width() < whole // 2 else self._narrow
         self._upper.setSizes([whole - wanted, wanted])
 
     def _group_of(self, pane: QWidget) -> QTabWidget:

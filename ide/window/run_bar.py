@@ -3,14 +3,15 @@
 import html
 from collections.abc import Mapping
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QSize, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QSpinBox, QToolBar
+from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QSizePolicy, QSpinBox, QToolBar
 
 from codegen.model.drawing import LANGUAGE_NAMES, LANGUAGES, Language, Parameter
 from groundwork.errors import UserError
 from ide.document import Document
 from ide.properties.form import plain_label
+from ide.workflows.check import CheckRequest
 from ide.workflows.run import RunRequest
 from remote.hosts import LOCAL, hosts_file, load_hosts
 from tracer.runs import Manifest
@@ -37,14 +38,26 @@ class _Hosts(QComboBox):
         super().showPopup()
 
 
+class _ValueField(QLineEdit):
+    """As wide as its default needs, in whatever font it has."""
+
+    def sizeHint(self) -> QSize:
+        metrics = self.fontMetrics()
+        digit = metrics.horizontalAdvance("0")
+        width = min(max(metrics.horizontalAdvance(self.placeholderText()) + 3 * digit, 8 * digit), 18 * digit)
+        return QSize(width, super().sizeHint().height())
+
+
 class RunSettings(QObject):
+    changed = Signal()  # the ranks or a parameter
+
     def __init__(self, document: Document, bar: QToolBar) -> None:
         super().__init__(bar)
         self._document, self._bar = document, bar
         self.host = _Hosts(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.host.setToolTip(f"<p>Where to run. More hosts go in {html.escape(str(hosts_file()))}</p>")
         self.ranks = QSpinBox(minimum=1, maximum=1 << 20, value=4)
-        self.ranks.setFixedWidth(self.ranks.fontMetrics().horizontalAdvance("0") * 5 + 26)
+        self.ranks.valueChanged.connect(self.changed)
         self.languages = QComboBox()
         self.languages.addItems(list(LANGUAGE_NAMES.values()))
         self.parameters: dict[str, QLineEdit] = {}
@@ -71,8 +84,11 @@ class RunSettings(QObject):
             base=document.folder,
             language=self.language,
             host=self.host.currentText(),
-            parameters={name: field.text() for name, field in self.parameters.items() if field.text().strip()},
+            parameters=self._given(),
         )
+
+    def check_request(self) -> CheckRequest:
+        return CheckRequest(self._document.drawing, self.ranks.value(), self._given(), base=self._document.folder)
 
     def recall(self, manifest: Manifest) -> None:
         """Show the choices of a past run. Its host is left out: a run from someone else must not pick one."""
@@ -81,6 +97,9 @@ class RunSettings(QObject):
             self.languages.setCurrentIndex(LANGUAGES.index(manifest.language))
         for name, field in self.parameters.items():
             field.setText(manifest.parameters.get(name, ""))
+
+    def _given(self) -> dict[str, str]:
+        return {name: field.text() for name, field in self.parameters.items() if field.text().strip()}
 
     def _reset(self) -> None:
         self.languages.setCurrentIndex(LANGUAGES.index(self._document.drawing.language))
@@ -101,10 +120,11 @@ class RunSettings(QObject):
             item.deleteLater()
         self.parameters, self._parameter_items = {}, [self._bar.addSeparator()] if drawing.parameters else []
         for name, parameter in drawing.parameters.items():
-            field = self.parameters[name] = QLineEdit(typed.get(name, ""), placeholderText=parameter.default)
+            field = self.parameters[name] = _ValueField(typed.get(name, ""), placeholderText=parameter.default)
             field.setAccessibleName(f"Parameter {name}")
-            field.setToolTip(f"The {parameter.type} parameter's value for the next run. Blank: its default.")
-            field.setFixedWidth(min(max(field.fontMetrics().horizontalAdvance(parameter.default) + 20, 64), 140))
+            field.setToolTip(f"The {parameter.type} parameter's value, for checking and running. Blank: its default.")
+            field.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+            field.textChanged.connect(self.changed)
             caption = plain_label(name, "hint")
             caption.setWordWrap(False)
             self._parameter_items += [self._bar.addWidget(caption), self._bar.addWidget(field)]

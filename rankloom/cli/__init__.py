@@ -9,7 +9,7 @@ from groundwork.errors import UserError
 from groundwork.findings import Finding, Place
 from groundwork.progress import Cancelled
 from rankloom import __version__
-from rankloom.cli import drawings, running, traces, window
+from rankloom.cli import checking, drawings, pictures, running, traces, window
 from rankloom.cli.streams import Exit, say, show, tell
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app = typer.Typer(
 app.command("open")(window.open_window)
 app.command()(drawings.examples)
 app.command()(drawings.new)
+app.command()(checking.check)
+app.command()(pictures.picture)
 app.command()(drawings.generate)
 app.command(cls=running.WithProgramArguments)(running.run)
 app.command()(traces.summary)

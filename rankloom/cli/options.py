@@ -18,6 +18,12 @@ class LanguageChoice(StrEnum):
 
 DrawingArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A drawing, NAME.loom.yaml.")]
 TraceArgument = Annotated[Path, typer.Argument(metavar="TRACE", help="A run folder.")]
+RanksOption = Annotated[int, typer.Option("-n", "--ranks", metavar="N", help="The number of ranks.")]
+SettingsOption = Annotated[
+    list[str] | None, typer.Option("-p", "--parameter", metavar="NAME=VALUE", help="Set a parameter.")
+]
+PictureOption = Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The picture, .png or .svg.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 HostOption = Annotated[str, typer.Option("--on", metavar="HOST", help="A host from the hosts file.")]
 LanguageOption = Annotated[
     LanguageChoice | None, typer.Option("--language", case_sensitive=False, help="The drawing's own by default.")

@@ -9,7 +9,14 @@ from typer.core import TyperCommand
 from groundwork.errors import UserError
 from groundwork.findings import Place
 from groundwork.words import counted, format_seconds
-from rankloom.cli.options import DrawingArgument, HostOption, LanguageOption, chosen_language
+from rankloom.cli.options import (
+    DrawingArgument,
+    HostOption,
+    LanguageOption,
+    RanksOption,
+    SettingsOption,
+    chosen_language,
+)
 from rankloom.cli.parameters import given_parameters
 from rankloom.cli.streams import Exit, say, show, tell, tell_notes
 
@@ -35,15 +42,13 @@ class WithProgramArguments(TyperCommand):
 def run(
     context: typer.Context,
     file: DrawingArgument,
-    ranks: Annotated[int, typer.Option("-n", "--ranks", metavar="N", help="The number of ranks.")],
+    ranks: RanksOption,
     folder: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="RUN", help="The run folder. An earlier run in it is replaced."),
     ] = None,
     host: HostOption = "local",
-    settings: Annotated[
-        list[str] | None, typer.Option("-p", "--parameter", metavar="NAME=VALUE", help="Set a parameter.")
-    ] = None,
+    settings: SettingsOption = None,
     language: LanguageOption = None,
     timeout: Annotated[
         float | None, typer.Option("--timeout", metavar="S", help="Stop the program after this many seconds.")

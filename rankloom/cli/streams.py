@@ -35,7 +35,7 @@ def say(text: str, end: str = "\n") -> None:
 
 def tell(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        say(f"{finding.severity}: {finding}")
+        say(f"{'note' if finding.severity == 'info' else finding.severity}: {finding}")
 
 
 def tell_notes(notes: Iterable[str]) -> None:

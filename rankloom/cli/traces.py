@@ -1,18 +1,15 @@
 """Commands that look at a trace."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from rankloom.cli.options import TraceArgument
+from rankloom.cli.options import JsonOption, PictureOption, TraceArgument
 from rankloom.cli.streams import say, show, tell_notes
 
 
-def summary(
-    path: TraceArgument, as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False
-) -> None:
+def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
     """Print the main figures of a run."""
     from ide.workflows.results import open_run
     from viz.analysis.summary import describe_summary, summarise
@@ -25,7 +22,7 @@ def summary(
 
 def plot(
     path: TraceArgument,
-    file: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The picture, .png or .svg.")],
+    file: PictureOption,
     view: Annotated[str, typer.Option("--view", metavar="NAME", help="What to draw.")] = "timeline",
 ) -> None:
     """Draw a view of a run as a picture."""

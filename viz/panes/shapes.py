@@ -27,10 +27,14 @@ class ShapesItem(pg.GraphicsWidget):  # type: ignore[misc]
 
     def paint(self, painter: QPainter, _option: object, widget: QWidget) -> None:
         painter.fillRect(widget.rect(), widget.palette().base())
-        for shape in self._shapes():
-            painter.save()
-            _paint(painter, shape, widget.font())
-            painter.restore()
+        paint_shapes(painter, self._shapes(), widget.font())
+
+
+def paint_shapes(painter: QPainter, shapes: Iterable[Shape], font: QFont) -> None:
+    for shape in shapes:
+        painter.save()
+        _paint(painter, shape, font)
+        painter.restore()
 
 
 def _paint(painter: QPainter, shape: Shape, font: QFont) -> None:

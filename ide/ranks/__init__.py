@@ -1,0 +1,1 @@
+"""The rank view: the drawing unrolled for one size, and the checker's way through it."""
