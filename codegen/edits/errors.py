@@ -21,8 +21,16 @@ class IncompatibleEnds(EditRefused):
     """The two ends cannot share a channel or a hub."""
 
 
-def check_name(name: str, what: str, taken: Container[str] = ()) -> None:
+class BadLine(EditRefused):
+    """A typed line is not a step."""
+
+
+class BadClip(EditRefused):
+    """The text cannot be pasted."""
+
+
+def check_name(name: str, what: str, taken: Container[str] = (), refusal: type[EditRefused] = BadName) -> None:
     if not (name.isascii() and name.isidentifier()):
-        raise BadName(f"'{name}' cannot name a {what}.", "Use letters, digits and _, and start with a letter.")
+        raise refusal(f"'{name[:70]}' cannot name a {what}.", "Use letters, digits and _, and start with a letter.")
     if name in taken:
-        raise BadName(f"There is already a {what} named '{name}'.", "Choose another name.")
+        raise refusal(f"There is already a {what} named '{name}'.", "Choose another name.")

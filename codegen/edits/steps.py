@@ -1,6 +1,6 @@
 """Adding, moving, changing and removing steps."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from codegen.edits.errors import MisplacedStep
@@ -17,7 +17,7 @@ def with_new_id(drawing: Drawing, step: Step) -> Step:
 
 
 def insert_step(drawing: Drawing, slot: Slot, step: Step) -> Drawing:
-    _check_place(drawing, slot, step)
+    check_place(drawing, slot, step)
 
     def inserted(steps: Steps) -> Steps:
         return (*steps[: slot.index], step, *steps[slot.index :])
@@ -45,6 +45,13 @@ def move_step(drawing: Drawing, step_id: str, slot: Slot) -> Drawing:
     if replace(slot, index=found.slot.index) == found.slot and slot.index > found.slot.index:
         slot = replace(slot, index=slot.index - 1)
     return insert_step(replace(remove_steps(drawing, [step_id]), layout=drawing.layout), slot, found.step)
+
+
+def move_steps(drawing: Drawing, step_ids: Sequence[str], slot: Slot) -> Drawing:
+    for step_id in step_ids:
+        drawing = move_step(drawing, step_id, slot)
+        slot = locate(drawing, step_id).slot.next()
+    return drawing
 
 
 def remove_steps(drawing: Drawing, step_ids: Collection[str]) -> Drawing:
@@ -104,7 +111,7 @@ def tidy_layout(drawing: Drawing) -> Drawing:
     return replace(drawing, layout=layout)
 
 
-def _check_place(drawing: Drawing, slot: Slot, step: Step) -> None:
+def check_place(drawing: Drawing, slot: Slot, step: Step) -> None:
     if slot.block == CASES and step.kind != "receive":
         raise MisplacedStep("A select holds only receive steps.", "Put this step inside one of its receives.")
     if step.kind == "receive" and step.blocks and slot.block != CASES:

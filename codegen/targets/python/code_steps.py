@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from codegen.expressions.tree import Data, Symbol, Team
 from codegen.meaning.names import LAYOUT_NAMES, identifier_from
 from codegen.meaning.program import Code
-from codegen.meaning.python_code import assigned_names, own_nodes, parse_python, python_names
+from codegen.meaning.python_code import assigned_names, bound_names, own_nodes, parse_python, python_names
 from codegen.targets.context import Context, text_of
 from codegen.targets.lines import Lines, verbatim
 from codegen.targets.naming import OFFERED
@@ -46,17 +46,6 @@ def note_helpers(context: Context, tree: ast.Module) -> None:
     """Have the helpers written out that this text of the user's names."""
     offered = {*OFFERED, "sqrt", "log2", "time"}
     context.helpers.update((python_names(tree) & offered) - bound_names(tree) - context.namer.redefined)
-
-
-def bound_names(tree: ast.Module) -> set[str]:
-    """What the code itself defines at its top level."""
-    names = {name.id for name in assigned_names(tree)}
-    for node in own_nodes(tree):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            names.add(node.name)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-    return names
 
 
 def _copying_into_arrays(text: str, tree: ast.Module, targets: Mapping[str, str]) -> list[str]:

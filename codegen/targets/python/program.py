@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from codegen.expressions.tree import Literal
 from codegen.expressions.types import Record, Scalar
 from codegen.meaning.program import Declare, Define, Program, Routine, SetUp, SetUpGrid, SplitGroup
-from codegen.meaning.python_code import parse_python
+from codegen.meaning.python_code import bound_names, parse_python
 from codegen.targets.conditions import negated
-from codegen.targets.context import Context, preamble_of
+from codegen.targets.context import Context, Style, preamble_of
 from codegen.targets.lines import Line, Lines, verbatim
-from codegen.targets.python.code_steps import bound_names, note_helpers
+from codegen.targets.python.code_steps import note_helpers
 from codegen.targets.python.expressions import PythonExpressions, dtype, string, zeros
 from codegen.targets.python.statements import PythonStatements
 from codegen.targets.skeleton import assemble
@@ -18,10 +18,10 @@ from codegen.targets.start import SEND_BUFFER_BYTES, Deal, start_up
 from groundwork.findings import Place
 
 
-def write_python(program: Program, stem: str, plain: bool) -> list[Line]:
+def write_python(program: Program, stem: str, style: Style) -> list[Line]:
     key, preamble = preamble_of(program, "python")
     tree = parse_python(preamble)
-    context = Context(program, "python", plain, bound_names(tree))
+    context = Context(program, style, bound_names(tree))
     functions = Lines()
     arguments = {routine: _write_function(context, routine, functions) for routine in program.routines}
     _write_main(context, arguments, functions)
@@ -37,9 +37,10 @@ def write_python(program: Program, stem: str, plain: bool) -> list[Line]:
 
 
 def _named_in(*parts: Lines) -> set[str]:
-    """Words in strings count too, which at worst declares a name that is not needed."""
     code = (row.text for part in parts for row in part.rows if not row.text.lstrip().startswith("#"))
-    return set(re.findall(r"(?<![\w.$])[A-Za-z_]\w*", "\n".join(code)))
+    # Of a string, only what stands in braces can be a name.
+    bare = re.sub(r'"(?:\\.|[^"\\])*"', lambda text: " ".join(["", *re.findall("{.*?}", text[0]), ""]), "\n".join(code))
+    return set(re.findall(r"(?<![\w.$])[A-Za-z_]\w*", bare))
 
 
 def _write_function(context: Context, routine: Routine, out: Lines) -> list[str]:
