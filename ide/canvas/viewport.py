@@ -15,6 +15,7 @@ _SMALLEST, _LARGEST, _GRID = 0.15, 4.0, 40
 class Viewport(NodeViewer):
     def __init__(self) -> None:
         self._fitted: QRectF | None = None  # what stays in view on a resize, until the user zooms or pans
+        self.natural_zoom = 1.0  # fitting enlarges no further
         super().__init__()
         self.acyclic = self.pipe_slicing = False
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -35,7 +36,7 @@ class Viewport(NodeViewer):
 
     def fit(self, area: QRectF) -> None:
         padded = area.adjusted(-14, -14, 14, 14)
-        zoom = min(self.width() / padded.width(), self.height() / padded.height(), 1.0)
+        zoom = min(self.width() / padded.width(), self.height() / padded.height(), self.natural_zoom)
         self._look_at(area.center(), max(zoom, _SMALLEST))
         self._fitted = area
 
