@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from codegen.edits.texts import Syntax
 from codegen.meaning.c_code import CText, Token, statement_end
-from codegen.meaning.python_code import parse_python
+from codegen.meaning.python_code import bound_names, parse_python
 from groundwork.errors import UserError
 
 _PYTHON_TOKEN = re.compile(
@@ -45,6 +45,21 @@ def mentions(text: str, syntax: Syntax) -> list[Mention]:
     tokens = list(_in_braces(text, 0, False) if syntax == "format" else _python_tokens(text, 0))
     found = _among(tokens, keyword_arguments=syntax == "python")
     return _with_own(found, list(_python_reaches(text))) if syntax == "python" else found
+
+
+def top_level_names(text: str, syntax: Syntax) -> set[str]:
+    """What code defines outside all of its functions and blocks."""
+    if syntax == "python":
+        try:
+            return bound_names(parse_python(text))
+        except UserError:
+            return set()
+    code, depth, names = CText(text), 0, set()
+    for index, token in enumerate(code.tokens):
+        depth += (token.text in ("(", "{")) - (token.text in (")", "}"))
+        if depth == 0 and token.is_word and (_declares(code, index) or code.at(index - 1) == "define"):
+            names.add(token.text)
+    return names
 
 
 def replaced(text: str, chosen: list[Mention], name: str) -> str:

@@ -1,13 +1,13 @@
 """What the names in a drawing's texts refer to."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from codegen.edits.mentions import Mention, mentions
 from codegen.edits.texts import Text, loop_variable
-from codegen.model.drawing import REST, Drawing, Process
+from codegen.model.drawing import REST, Drawing, Process, Step
 from codegen.model.kinds import MODES
 
 Sort = Literal[
@@ -39,6 +39,10 @@ class Named:
 def declared_in(process: Process) -> Iterator[Named]:
     for sort, section in SECTIONS.items():
         yield from (Named(sort, name, process.name) for name in getattr(process, section))
+
+
+def loops_among(steps: Iterable[Step]) -> list[Named]:
+    return [Named("loop variable", name, step.id) for step in steps if (name := loop_variable(step))]
 
 
 def references(drawing: Drawing, text: Text) -> Iterator[tuple[Mention, Named | None]]:

@@ -1,24 +1,22 @@
 """Renaming, which follows through every text that means the thing, and no other."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from codegen.edits.errors import BadName, check_name
-from codegen.edits.mentions import Mention, mentions, replaced
+from codegen.edits.mentions import Mention, mentions, replaced, top_level_names
 from codegen.edits.processes import change_process
-from codegen.edits.references import SECTIONS, Named, declared_in, is_reserved, references, type_at
+from codegen.edits.references import SECTIONS, Named, declared_in, is_reserved, loops_among, references, type_at
 from codegen.edits.slots import locate, process_named
-from codegen.edits.texts import Text, loop_variable, rewrite_texts
+from codegen.edits.texts import Text, rewrite_texts, syntax_of
 from codegen.meaning import names
-from codegen.meaning.python_code import bound_names, parse_python
-from codegen.model.drawing import NO_DATA, Drawing, Step, walk
+from codegen.model.drawing import NO_DATA, Drawing, walk
 from codegen.model.wiring import channels, hubs
 from groundwork.errors import UserError
 from groundwork.findings import Place
 
-__all__ = ["Named", "check_new_name", "rename"]
+__all__ = ["Named", "check_new_name", "rename", "substitute"]
 
 _LABELS = ("channel", "hub", "request")
 
@@ -31,6 +29,11 @@ def rename(drawing: Drawing, named: Named, new: str) -> Drawing:
     if new == named.name:
         return drawing
     check_new_name(drawing, named, new)
+    return substitute(drawing, named, new)
+
+
+def substitute(drawing: Drawing, named: Named, new: str) -> Drawing:
+    """`rename` for a name that is known to be free."""
 
     def follow(text: Text) -> str:
         if named.sort in _LABELS:
@@ -78,16 +81,17 @@ def _rivals(drawing: Drawing, named: Named) -> list[Named]:
         case "process":
             return processes + [each for each in everywhere if each.sort == "group"]
         case "parameter" | "record":
-            return shared + everywhere + _loops(step for _, step in drawing.all_steps())
+            return shared + everywhere + loops_among(step for _, step in drawing.all_steps())
         case "loop variable":
             found = locate(drawing, named.owner)
-            return [*shared, *declared_in(found.process), *_loops((*found.ancestors, *walk([found.step])))]
+            return [*shared, *declared_in(found.process), *loops_among((*found.ancestors, *walk([found.step])))]
     process = process_named(drawing, named.owner)
-    return [*shared, *declared_in(process), *_loops(walk(process.steps)), *(processes if named.sort == "group" else ())]
-
-
-def _loops(steps: Iterable[Step]) -> list[Named]:
-    return [Named("loop variable", name, step.id) for step in steps if (name := loop_variable(step))]
+    return [
+        *shared,
+        *declared_in(process),
+        *loops_among(walk(process.steps)),
+        *(processes if named.sort == "group" else ()),
+    ]
 
 
 def _holds_label(text: Text, named: Named) -> bool:
@@ -141,19 +145,10 @@ def _sees(text: Text, named: Named) -> bool:
 
 
 def _defined_by_code(drawing: Drawing, text: Text) -> set[str]:
-    if text.syntax == "c":
-        preambles = [drawing.preamble.get(key, "") for key in ("c", "cpp")]
-        ends = [(mention, code) for code in preambles for mention in mentions(code, "c") if mention.own]
-        return {each.name for each, code in ends if _at_top_level(code[: each.start])}
-    defined: set[str] = set()
-    for code in (text.text, drawing.preamble.get("python", "")):
-        with suppress(UserError):
-            defined |= bound_names(parse_python(code))
-    return defined
-
-
-def _at_top_level(before: str) -> bool:
-    return before.count("{") == before.count("}") and before.count("(") == before.count(")")
+    """In C, a step's own declarations hide the drawing's names. In Python they would be taken for them."""
+    codes = [code for key, code in drawing.preamble.items() if syntax_of("code", key) == text.syntax]
+    codes += [text.text] if text.syntax == "python" else []
+    return set().union(*(top_level_names(code, text.syntax) for code in codes))
 
 
 def _place(text: Text, mention: Mention) -> Place:

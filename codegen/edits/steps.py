@@ -16,11 +16,12 @@ def with_new_id(drawing: Drawing, step: Step) -> Step:
     return replace(step, id=new_id(step, {other.id for _, other in drawing.all_steps()}))
 
 
-def insert_step(drawing: Drawing, slot: Slot, step: Step) -> Drawing:
-    check_place(drawing, slot, step)
+def insert_step(drawing: Drawing, slot: Slot, *added: Step) -> Drawing:
+    for step in added:
+        check_place(drawing, slot, step)
 
     def inserted(steps: Steps) -> Steps:
-        return (*steps[: slot.index], step, *steps[slot.index :])
+        return (*steps[: slot.index], *added, *steps[slot.index :])
 
     if slot.parent is not None:
         return change_step(
