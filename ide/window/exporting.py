@@ -1,6 +1,7 @@
 """Exports what the window shows as a picture."""
 
 from collections.abc import Callable
+from copy import copy
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -15,7 +16,6 @@ from ide.ranks.pane import RankPane
 from ide.window.feedback import Feedback
 from viz.panes.shapes import surface_of
 from viz.report.plot import plot_ranks
-from viz.views.ranks import RankView
 
 _KINDS = {"SVG picture (*.svg)": ".svg", "PNG picture (*.png)": ".png"}
 
@@ -45,7 +45,8 @@ class Exporter(QObject):
         if not (stage.isVisible() and stage.view):
             self.told.emit("Open the rank view first (Ctrl+R), and go to the step that you want to export.")
             return
-        view, moment, theme = RankView(stage.view.members, stage.view.links), stage.moment, surface_of(stage).theme
+        # A view keeps the map of its last surface, and the window goes on painting.
+        view, moment, theme = copy(stage.view), stage.moment, surface_of(stage).theme
         if path := self._choose("Export the rank view", "-ranks"):
             self._worker.start(
                 lambda: plot_ranks(view, moment, path, theme), lambda _: self.told.emit(f"Wrote {path}"), self._complain

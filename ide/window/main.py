@@ -15,10 +15,10 @@ from groundwork.words import counted
 from ide import dialogs
 from ide.dialogs import Button
 from ide.document import Document
-from ide.panels.palette import PROCESS, fill_with_kinds
 from ide.properties.form import plain_label
 from ide.running import Runner
 from ide.theme import apply_theme, icon, is_dark
+from ide.window.edit_menu import EditMenu
 from ide.window.exporting import Exporter
 from ide.window.feedback import Feedback
 from ide.window.files import Files
@@ -43,10 +43,10 @@ class MainWindow(QMainWindow):
         self._bar.toggleViewAction().setVisible(False)
         self.addToolBar(self._bar)
         self._add_file_menu()
-        self._add_edit_menu()
+        EditMenu(self.menuBar().addMenu("&Edit"), self._bar, document, panes)
         self._add_view_menu()
         self._add_run_menu()
-        self.settings = RunSettings(document, self._bar)
+        self.settings = RunSettings(document, self, self._bar)
         self.feedback = Feedback(document, panes, self.settings)
         self.exporter = Exporter(self, document, self.feedback, panes.ranks, self.settings.ranks.value)
         self.status = plain_label("", "hint")
@@ -143,23 +143,6 @@ class MainWindow(QMainWindow):
         self._add(menu, "&Quit", self.close, "Ctrl+Q")
         self._bar.addSeparator()
 
-    def _add_edit_menu(self) -> None:
-        menu, history, canvas = self.menuBar().addMenu("&Edit"), self.document.history, self.panes.canvas
-        for action, keys, picture in (
-            (history.createUndoAction(self), Keys.Undo, "undo"),
-            (history.createRedoAction(self), Keys.Redo, "redo"),
-        ):
-            action.setShortcuts(keys)
-            action.setIcon(icon(picture))
-            menu.addAction(action)
-            self._bar.addAction(action)
-        menu.addSeparator()
-        self._add(menu, "Add a &process", partial(canvas.add, PROCESS))
-        fill_with_kinds(menu.addMenu("Add a &step"), canvas.add)
-        self._add(menu, "&Delete", canvas.delete_selected, Keys.Delete)
-        menu.addSeparator()
-        self._add(menu, "&Arrange the nodes", canvas.arrange)
-
     def _add_view_menu(self) -> None:
         menu, canvas = self.menuBar().addMenu("&View"), self.panes.canvas
         self._add(menu, "Zoom &in", partial(canvas.zoom_by, _ZOOM_STEP), Keys.ZoomIn)
@@ -168,7 +151,8 @@ class MainWindow(QMainWindow):
         menu.addSeparator()
         for number, (title, pane) in enumerate(self.panes.titled().items(), 1):
             self._add(menu, title, partial(self._go_to_pane, pane), f"Ctrl+{number}")
-        self._add(menu, "&Rank view", self.panes.toggle_ranks, "Ctrl+R", "hexagon-multiple-outline")
+        ranks = self._add(menu, "&Rank view", self.panes.toggle_ranks, "Ctrl+R", "hexagon-multiple-outline")
+        self._show_caption(ranks, "ranks")
         menu.addSeparator()
         self._add(menu, "&Projector zoom", self.projector.toggle, "Ctrl+Shift+P")
         scales = menu.addMenu("&Size of everything")
@@ -186,11 +170,14 @@ class MainWindow(QMainWindow):
         self.run_action.setIconVisibleInMenu(False)
         self.stop_action.setIcon(icon("stop", "#e5534b"))
         self.stop_action.setEnabled(False)
-        for action, name in ((self.run_action, "run"), (self.stop_action, "stop")):
-            button = self._bar.widgetForAction(action)
-            assert isinstance(button, QToolButton)
-            button.setObjectName(name)
-            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._show_caption(self.run_action, "run")
+        self._show_caption(self.stop_action, "stop")
+
+    def _show_caption(self, action: QAction, name: str) -> None:
+        button = self._bar.widgetForAction(action)
+        assert isinstance(button, QToolButton)
+        button.setObjectName(name)
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
 
     def _fill_status_bar(self) -> None:
         self.status.setWordWrap(False)

@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from ide.canvas.canvas import Canvas
@@ -15,7 +15,7 @@ from ide.properties.panel import Properties
 from ide.ranks.pane import RankPane
 from viz.panes.timeline import TimelinePane
 
-_NARROW, _ROOMY_CANVAS, _RANKS_SHARE = 300, 480, 0.46
+_LIBRARY, _NARROW, _ROOMY_CANVAS, _WIDE, _RANKS_SHARE = 160, 300, 480, 1100, 0.46
 
 
 class Panes(QSplitter):
@@ -38,7 +38,7 @@ class Panes(QSplitter):
         self._upper = _fill(QSplitter(), (self.canvas, 900, 1), (self.properties, _NARROW, 0))
         lower = _fill(QSplitter(), (messages, 380, 0), (results, 820, 1))
         work = _fill(QSplitter(Qt.Orientation.Vertical), (self._upper, 440, 2), (lower, 245, 1))
-        _fill(self, (library, 160, 0), (work, 1200, 1), (self.ranks, 0, 1))
+        _fill(self, (library, _LIBRARY, 0), (work, 1200, 1), (self.ranks, 0, 1))
         self.ranks.hide()
         self.ranks.close_requested.connect(lambda: self.show_ranks(False))
         self.canvas.edit_requested.connect(self.show_properties)
@@ -49,18 +49,21 @@ class Panes(QSplitter):
         return {"Drawing": self.canvas, **{title: pane for title, pane in tabs if pane}}
 
     def bring_forward(self, pane: QWidget) -> None:
+        self._group_of(pane).show()
         self._group_of(pane).setCurrentWidget(pane)
 
     def show_ranks(self, shown: bool) -> None:
         """Where there is no room for both, the properties give way until something is to be edited."""
         if shown and self.ranks.isHidden():
+            self.ranks.show()
+            self._make_room()
             library, wanted = self.sizes()[0], round(self.width() * _RANKS_SHARE)
             rest = self.width() - library - wanted
-            self.properties.setVisible(rest - self.properties.width() >= _ROOMY_CANVAS)
-            self.ranks.show()
+            self.properties.setVisible(rest - self.properties.width() >= _ROOMY_CANVAS * self._scale)
             self.setSizes([library, rest, wanted])
         elif not shown:
             self.ranks.hide()
+            self._make_room()
             self.show_properties()
         (self.ranks if shown else self.canvas).setFocus()
 
@@ -70,13 +73,23 @@ class Panes(QSplitter):
     def show_properties(self) -> None:
         self.properties.show()
 
-    def scale_by(self, factor: float) -> None:
+    def set_scale(self, scale: float) -> None:
         """Follow a change in the size of the text."""
-        self._scale *= factor
-        library, work, ranks = self.sizes()
-        self.setSizes([round(library * factor), work - round(library * (factor - 1)), ranks])
-        self._upper.setSizes([self._upper.width() - self._narrow, self._narrow])
+        factor, self._scale = scale / self._scale, scale
+        self.canvas.natural_zoom = scale
         self.canvas.zoom_by(factor)
+        self._make_room()
+        library, ranks = round(_LIBRARY * scale), self.sizes()[2]
+        self.setSizes([library, self.width() - ranks - library * self._groups[0].isVisible(), ranks])
+        self._upper.setSizes([self._upper.width() - self._narrow, self._narrow])
+        if scale == 1:
+            self.canvas.fit_all()
+        else:
+            QTimer.singleShot(0, self, lambda: self.canvas.bring_into_view(self.canvas.picture.bounds()))
+
+    def _make_room(self) -> None:
+        """Beside the ranks in large text, the palette would leave nothing for the drawing."""
+        self._groups[0].setVisible(self.ranks.isHidden() or self.width() / self._scale >= _WIDE)
 
     @property
     def _narrow(self) -> int:

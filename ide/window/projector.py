@@ -1,7 +1,7 @@
 """Makes everything in the window larger, for a projector."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFont
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtGui import QFont, QFontInfo
 from PySide6.QtWidgets import QApplication, QListWidget, QMainWindow, QToolBar, QToolButton, QWidget
 
 from ide.theme import apply_theme, is_dark
@@ -11,8 +11,9 @@ SCALES = (1.0, 1.25, 1.5, 2.0)
 USUAL_SCALE = 1.5
 
 
-class Projector:
+class Projector(QObject):
     def __init__(self, window: QMainWindow, panes: Panes) -> None:
+        super().__init__(window)
         self._window, self._panes = window, panes
         self.scale = 1.0
         self._font = QApplication.font()
@@ -24,18 +25,12 @@ class Projector:
         window, factor, self.scale = self._window, scale / self.scale, scale
         if factor == 1:
             return
-        window.setStyleSheet("")
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        application.setStyleSheet("")  # widgets under a style sheet keep the font that they had
-        own_fonts = [
-            (widget, widget.font())
-            for widget in window.findChildren(QWidget)
-            if widget.testAttribute(Qt.WidgetAttribute.WA_SetFont)
-        ]
-        QApplication.setFont(_scaled(self._font, scale))
-        for widget, font in own_fonts:
-            widget.setFont(_scaled(font, factor))
+        font = QFont(self._font)
+        font.setPointSizeF((font.pointSizeF() if font.pointSizeF() > 0 else QFontInfo(font).pointSizeF()) * scale)
+        QApplication.setFont(self._font if scale == 1 else font)
+        apply_theme(is_dark())
+        self._spread_font()
+        window.installEventFilter(self)
         for items in window.findChildren(QListWidget):
             _scale_items(items, factor)
         for button in window.findChildren(QToolButton):
@@ -43,21 +38,20 @@ class Projector:
                 button.setIconSize(QSize(16, 16) * scale)
         for bar in window.findChildren(QToolBar):
             bar.setIconSize(bar.iconSize() * factor)
-        apply_theme(is_dark())
-        if scale != 1:
-            window.setStyleSheet(
-                f'QLabel[role="title"] {{ font-size: {self._font.pointSizeF() * scale * 1.15:.0f}pt; }}'
-            )
-        self._panes.scale_by(factor)
+        self._panes.set_scale(scale)
 
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.StyleChange:
+            QTimer.singleShot(0, self, self._spread_font)
+        return False
 
-def _scaled(font: QFont, factor: float) -> QFont:
-    result = QFont(font)
-    if font.pointSizeF() > 0:
-        result.setPointSizeF(font.pointSizeF() * factor)
-    else:
-        result.setPixelSize(round(font.pixelSize() * factor))
-    return result
+    def _spread_font(self) -> None:
+        """Under a style sheet widgets keep the font that they had, and return to their first when it changes."""
+        size = QApplication.font().pointSizeF()
+        for widget in (self._window, *self._window.findChildren(QWidget)):
+            if size > 0 and (own := widget.font()).pointSizeF() not in (-1, size):
+                own.setPointSizeF(size)
+                widget.setFont(own)
 
 
 def _scale_items(items: QListWidget, factor: float) -> None:

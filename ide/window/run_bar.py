@@ -3,14 +3,15 @@
 import html
 from collections.abc import Mapping
 
-from PySide6.QtCore import QObject, QSize, Signal
+from PySide6.QtCore import QEvent, QObject, QSize, QTimer, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QSizePolicy, QSpinBox, QToolBar
+from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QMainWindow, QSizePolicy, QSpinBox, QToolBar, QToolButton
 
 from codegen.model.drawing import LANGUAGE_NAMES, LANGUAGES, Language, Parameter
 from groundwork.errors import UserError
 from ide.document import Document
 from ide.properties.form import plain_label
+from ide.theme import icon
 from ide.workflows.check import CheckRequest
 from ide.workflows.run import RunRequest
 from remote.hosts import LOCAL, hosts_file, load_hosts
@@ -51,9 +52,18 @@ class _ValueField(QLineEdit):
 class RunSettings(QObject):
     changed = Signal()  # the ranks or a parameter
 
-    def __init__(self, document: Document, bar: QToolBar) -> None:
+    def __init__(self, document: Document, window: QMainWindow, bar: QToolBar) -> None:
         super().__init__(bar)
-        self._document, self._bar = document, bar
+        self._document, self._window, self._main_bar = document, window, bar
+        self._bar = QToolBar("Parameters", movable=False)
+        self._bar.toggleViewAction().setVisible(False)
+        window.addToolBar(self._bar)
+        self._bar.hide()
+        for each in (bar, self._bar):
+            if more := each.findChild(QToolButton, "qt_toolbar_ext_button"):
+                more.setIcon(icon("chevron-double-right"))  # Qt's own is black in the dark look too
+        for watched in (window, bar, self._bar):
+            watched.installEventFilter(self)
         self.host = _Hosts(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.host.setToolTip(f"<p>Where to run. More hosts go in {html.escape(str(hosts_file()))}</p>")
         self.ranks = QSpinBox(minimum=1, maximum=1 << 20, value=4)
@@ -74,6 +84,18 @@ class RunSettings(QObject):
     @property
     def language(self) -> Language:
         return LANGUAGES[self.languages.currentIndex()]
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            QTimer.singleShot(0, self, self._wrap)
+        return False
+
+    def _wrap(self) -> None:
+        """Parameters that do not fit beside the other choices take a row of their own."""
+        window, bar = self._window, self._bar
+        crowded = bool(self.parameters) and self._main_bar.sizeHint().width() + bar.sizeHint().width() > window.width()
+        if crowded != window.toolBarBreak(bar):
+            window.insertToolBarBreak(bar) if crowded else window.removeToolBarBreak(bar)
 
     def request(self) -> RunRequest:
         document = self._document
@@ -118,7 +140,8 @@ class RunSettings(QObject):
         for item in self._parameter_items:
             self._bar.removeAction(item)
             item.deleteLater()
-        self.parameters, self._parameter_items = {}, [self._bar.addSeparator()] if drawing.parameters else []
+        self.parameters, self._parameter_items = {}, []
+        self._bar.setVisible(bool(drawing.parameters))
         for name, parameter in drawing.parameters.items():
             field = self.parameters[name] = _ValueField(typed.get(name, ""), placeholderText=parameter.default)
             field.setAccessibleName(f"Parameter {name}")

@@ -48,7 +48,8 @@ def unroll(checked: Checked, progress: Progress) -> Unrolled:
         frames[-1] = replace(frames[-1], text=text + "Choose fewer ranks or smaller parameters to see its end.")
     packed = tuple(zlib.compress(pickle.dumps(frame), 1) for frame in frames)
     faulty = way.complete and checked.verdict.schedule is not None
-    return Unrolled(way.seats, RankView(way.seats, _links(way)), packed, _cycle(checked, way) if faulty else (), faulty)
+    view = RankView(way.seats, _links(way), _changing(way))
+    return Unrolled(way.seats, view, packed, _cycle(checked, way) if faulty else (), faulty)
 
 
 def _links(way: Walk) -> dict[tuple[int, int], set[str]]:
@@ -61,6 +62,14 @@ def _links(way: Walk) -> dict[tuple[int, int], set[str]]:
             peer = state.waits_for[0]
             links.setdefault((rank, peer) if state.activity == "send" else (peer, rank), set())
     return links
+
+
+def _changing(way: Walk) -> set[str]:
+    names: set[str] = set()
+    for frame in way.frames:
+        for first, state in zip(way.frames[0].ranks, frame.ranks, strict=True):
+            names.update(name for name, value in state.values.items() - first.values.items() if value != "?")
+    return names
 
 
 def _cycle(checked: Checked, way: Walk) -> tuple[tuple[int, int], ...]:

@@ -32,15 +32,16 @@ class ShapesItem(pg.GraphicsWidget):  # type: ignore[misc]
 
 def paint_shapes(painter: QPainter, shapes: Iterable[Shape], font: QFont) -> None:
     for shape in shapes:
-        painter.save()
-        _paint(painter, shape, font)
-        painter.restore()
+        if isinstance(shape, Box):  # there may be thousands, and they leave the painter as it was
+            painter.fillRect(QRectF(*shape.rect), QColor(shape.colour))
+        else:
+            painter.save()
+            _paint(painter, shape, font)
+            painter.restore()
 
 
 def _paint(painter: QPainter, shape: Shape, font: QFont) -> None:
     match shape:
-        case Box(rect, colour):
-            painter.fillRect(QRectF(*rect), QColor(colour))
         case Raster(rect, pixels):
             height, width, _ = pixels.shape
             painter.drawImage(QRectF(*rect), QImage(pixels.data, width, height, QImage.Format.Format_RGBA8888))

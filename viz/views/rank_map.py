@@ -1,6 +1,6 @@
 """The boxes of ranks in an area, as large as fit, and the paths between them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -25,12 +25,13 @@ class RankMap:
             if (whole >= self.size).all() and (topology.gaps * room >= self.size + gap).any(axis=1).all():
                 break
         self.centres: Floats = topology.points * room + self.size / 2 + (area.left, area.top)
+        self._boxes = [Rect(*corner, *self.size.tolist()) for corner in (self.centres - self.size / 2).tolist()]
         self._middle = np.array([area.left, area.top]) + whole / 2
         self._paths: dict[tuple[int, int], Floats] = {}
 
     def box(self, rank: int, margin: float = 0) -> Rect:
-        left, top = (self.centres[rank] - self.size / 2 - margin).tolist()
-        return Rect(left, top, *(self.size + 2 * margin).tolist())
+        left, top, width, height = self._boxes[rank]
+        return Rect(left - margin, top - margin, width + 2 * margin, height + 2 * margin)
 
     def rank_at(self, x: float, y: float) -> int | None:
         distances = (np.abs(self.centres - (x, y)) - self.size / 2).max(axis=1)
@@ -46,6 +47,10 @@ class RankMap:
         if pair not in self._paths:
             self._paths[pair] = self._loop(start) if start == end else self._route(*pair)
         return self._paths[pair][:: 1 if start <= end else -1]
+
+    def spokes(self, pairs: Collection[tuple[int, int]]) -> Floats:
+        """Straight lines from centre to centre: quick, for boxes that are too small for arrows."""
+        return self.centres[np.array(list(pairs))]
 
     def _loop(self, rank: int) -> Floats:
         angles = np.linspace(np.pi, 2.5 * np.pi, 13)

@@ -28,7 +28,7 @@ _LOOKS = {
     "finished": ("Finished", STATE_COLOURS[State.MANAGEMENT]),
     "failed": ("Failed", _ALARM),
 }
-_MARGIN, _CAPTION_LINES, _SMALL = 12, 4, 0.9
+_MARGIN, _CAPTION_LINES, _SMALL, _SMALLEST_WITH_ARROWS = 12, 3, 0.9, 16
 _MOST_LINKS, _MOST_LABELS = 2200, 32
 
 
@@ -52,8 +52,9 @@ class Moment:
 
 
 class RankView:
-    def __init__(self, members: Sequence[Member], links: Links) -> None:
-        self.members, self.links = members, links
+    def __init__(self, members: Sequence[Member], links: Links, changing: Collection[str] = ()) -> None:
+        """A box has room for few values, and shows those of the `changing` variables first."""
+        self.members, self.links, self._changing = members, links, changing
         self.topology = find_topology(members, links)
         self._named = len({member.process for member in members}) > 1
         self._mapped: tuple[tuple[float, ...], RankMap] | None = None
@@ -61,12 +62,13 @@ class RankView:
     @property
     def title(self) -> str:
         hidden = "; select one to see its channels" if len(self.links) > _MOST_LINKS else ""
-        return f"A {self.topology.kind} of {counted(len(self.members), 'rank')}{hidden}"
+        size = counted(len(self.members), "rank")
+        return size if self.topology.kind == "group" else f"A {self.topology.kind} of {size}{hidden}"
 
     def map_on(self, surface: Surface) -> RankMap:
         line = surface.line_height
         if not self._mapped or self._mapped[0] != (surface.width, surface.height, line):
-            side, top, bottom = _MARGIN + line * 0.7, line * 4.6, line * (_CAPTION_LINES + 1.5)
+            side, top, bottom = _MARGIN + line * 0.7, line * 5, line * (_CAPTION_LINES + 1.5)
             area = Rect(side, top, max(surface.width - 2 * side, 1), max(surface.height - top - bottom, 1))
             self._mapped = (surface.width, surface.height, line), RankMap(self.topology, area, line)
         return self._mapped[1]
@@ -101,7 +103,8 @@ class RankView:
             shapes += [Box(ranks.box(rank, rim), theme.ink), Box(ranks.box(rank, rim / 2), theme.paper)]
         for rank, doing in enumerate(moment.ranks):
             shapes += self._rank(surface, ranks.box(rank), rank, doing)
-        shapes += self._labels(surface, ranks, selected)
+        if ranks.size[1] >= _SMALLEST_WITH_ARROWS:
+            shapes += self._labels(surface, ranks, selected)
         caption = surface.wrapped(moment.caption, surface.width - 2 * _MARGIN, _CAPTION_LINES)
         top = surface.height - line * len(caption)
         return shapes + [Text(_MARGIN, top + line * index, text, theme.ink) for index, text in enumerate(caption)]
@@ -111,7 +114,10 @@ class RankView:
         if not moment.messages:
             return []
         ranks = self.map_on(surface)
-        spots = np.array([point_along(ranks.path(*pair), travelled) for pair in moment.messages])[:, None]
+        if ranks.size[1] < _SMALLEST_WITH_ARROWS:
+            spots = (np.array([1 - travelled, travelled]) @ ranks.spokes(moment.messages))[:, None]
+        else:
+            spots = np.array([point_along(ranks.path(*pair), travelled) for pair in moment.messages])[:, None]
         diamond = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)]) * min(surface.line_height / 2, ranks.size[1] / 3.5)
         return [Polygons(spots + diamond, surface.theme.ink), Polygons(spots + diamond * 0.7, _LOOKS["send"][1])]
 
@@ -122,6 +128,8 @@ class RankView:
         line, theme, colour = surface.line_height, surface.theme, _LOOKS[doing.activity][1]
         dark, middle = label_colour(State.COMPUTE), box.left + box.width / 2
         yield Box(box, colour)
+        if box.height < line * 0.7:
+            return
         if box.height < line * 2:
             scale = min(1.0, (box.width - 2) / surface.text_width(str(len(self.members) - 1)))
             if scale >= 0.7:
@@ -134,7 +142,8 @@ class RankView:
         yield Box(body, mix(theme.paper, colour, 0.14))
         most = max(1, int(body.height / (line * 0.92)))
         said = surface.wrapped(doing.text, room, min(most, 3)) if most > 1 else [_LOOKS[doing.activity][0]]
-        known = ",  ".join(f"{name}={value}" for name, value in doing.values.items() if value != "?")
+        names = sorted(doing.values, key=lambda name: name not in self._changing)
+        known = ",  ".join(f"{name}={doing.values[name]}" for name in names if doing.values[name] != "?")
         values = surface.wrapped(known, room, most - len(said)) if most > len(said) else []
         for index, text in enumerate([*said, *values]):
             ink = theme.ink if index < len(said) else theme.tint(0.7)
@@ -153,7 +162,7 @@ class RankView:
                 continue
             spots = _spots(ranks.path(*pair), surface.text_width(text) * _SMALL + 4, surface.line_height * _SMALL)
             for rect in spots:
-                inside = rect.left >= 0 and rect.right <= surface.width
+                inside = rect.left >= 0 and rect.right <= surface.width and rect.top >= surface.line_height * 3.8
                 if inside and not ranks.covers(rect) and not any(_overlap(rect, other) for other in taken):
                     taken.append(rect)
                     shown.add(text)
@@ -182,9 +191,11 @@ def _arrows(
 ) -> list[Shape]:
     if not pairs:
         return []
-    paths, side = [ranks.path(*pair) for pair in pairs], float(ranks.size[1])
-    if side < 16:
-        return [Lines(segments(paths), colour)]
+    side = float(ranks.size[1])
+    if side < _SMALLEST_WITH_ARROWS:
+        crowd = np.bincount(np.ravel(list(pairs))).max()  # the lines at the heart of a star would drown its ranks
+        return [Lines(ranks.spokes(pairs), colour, round(float(np.clip(40 / crowd, 0.05, 1)), 2))]
+    paths = [ranks.path(*pair) for pair in pairs]
     heads = Polygons(arrowheads(paths, min(6 + 2.5 * width, side / 3.5 + width)), colour)
     if dashed:
         paths = [dash for path in paths for dash in _dashes(path)]
