@@ -10,8 +10,6 @@ requires:
   - tolerance > 0
 preamble:
   c: |
-    #include <math.h>
-
     /* Average the neighbours of the cells in rows
        i0 to i1 and columns j0 to j1, of a tile
        w wide. Returns the largest change. */

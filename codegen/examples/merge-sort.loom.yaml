@@ -8,8 +8,6 @@ requires:
   - n >= size
 preamble:
   c: |
-    #include <stdlib.h>
-
     static int ascending(const void *a,
                          const void *b)
     {

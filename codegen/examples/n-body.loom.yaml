@@ -10,8 +10,6 @@ requires:
   - n >= size
 types:
   Body: {pos: "double[3]", vel: "double[3]", mass: double}
-preamble:
-  c: "#include <math.h>"
 processes:
   node:
     count: rest

@@ -189,6 +189,11 @@ def is_invariant(expr: Expr) -> bool:
     )
 
 
+def is_polynomial(expr: Expr) -> bool:
+    """Whether it only adds, subtracts and multiplies: it is short to write, and computing it cannot fail."""
+    return all(part.name in ("+", "-", "*") for part in parts(expr) if isinstance(part, Operation))
+
+
 def is_uniform(expr: Expr) -> bool:
     """Whether it is sure to be the same on all ranks of a process."""
     for part in parts(expr):

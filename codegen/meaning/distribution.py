@@ -11,7 +11,7 @@ from codegen.expressions.memory import element_count
 from codegen.expressions.tree import Data, Expr, is_uniform
 from codegen.expressions.types import Scalar
 from codegen.meaning.collectives import announce, given_data, packed
-from codegen.meaning.program import AllToAll, Assign, Distribute, Resize, Shares, Statement
+from codegen.meaning.program import AllToAll, Assign, Define, Distribute, Resize, Shares, Statement
 from codegen.meaning.shares import Share, ShareTable, holds, last_axes, rows_in, written_share
 from codegen.meaning.site import Site
 from codegen.meaning.storing import as_declared, require_size, resize
@@ -100,7 +100,7 @@ def lower_gather(meeting: Meeting) -> list[Statement]:
         if in_place:
             raise UserError("The parts differ in size, so the root cannot gather in place.", "Give 'into' or 'counts'.")
         length = Data(site.temporary("outgoing", Scalar.INT))
-        steps += [Assign(length, element_count(part)), *(table.allocate() if table else [])]
+        steps.append(Assign(length, element_count(part)))
         counts = Data(table.shares.counts) if table else None
         steps.append(Distribute(meeting.team, kind, length, counts, build.ONE, False, meeting.root))
     if not whole:
@@ -178,10 +178,7 @@ def lower_alltoall(meeting: Meeting) -> list[Statement]:
         if not in_place:
             if not into_share:
                 counts = (Data(table.shares.counts) for table in (outgoing, incoming))
-                steps += [
-                    *incoming.allocate(),
-                    AllToAll(meeting.team, next(counts), next(counts), build.ONE, build.ONE),
-                ]
+                steps.append(AllToAll(meeting.team, next(counts), next(counts), build.ONE, build.ONE))
             steps += incoming.fill(into_share, build.product(row), "into_counts")
     else:
         sent = received = _equal_portion(meeting, data, steps)
@@ -200,7 +197,9 @@ def _own_rows(meeting: Meeting, part: Data, whole: Data, share: Share, steps: li
     """A part may be larger than its share, where every rank can tell what that is."""
     if len(part.shape) != len(whole.shape) or not is_uniform(share(build.ZERO)):
         return part
-    if as_declared(part.shape[0]) == (rows := share(meeting.me)):
+    rows, set_up = share(meeting.me), meeting.site.scope.home.set_up
+    names = [build.read(made.constant) for _, made in set_up if isinstance(made, Define) and made.value == rows]
+    if as_declared(part.shape[0]) in (rows, *names):
         return part
     steps += require_size(rows, "<=", part.shape[0], f"this rank's share is more rows than {part.symbol.name} has")
     return build.subscripted(part, [build.span(build.ZERO, rows)])

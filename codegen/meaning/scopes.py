@@ -122,7 +122,7 @@ class ProcessScope(Scope):
         self._report = report
         self._settled: dict[str, SetUp | None] = {}
         self._settling: list[str] = []
-        self._temporaries: dict[tuple[str, Element, int], Symbol] = {}
+        self._temporaries: dict[tuple[str, Element, int, Expr | None], Symbol] = {}
         self._makers: dict[str, Callable[[], SetUp]] = {}
         if process.grid:
             self._makers["grid"] = partial(self._grid, process.grid)
@@ -166,11 +166,12 @@ class ProcessScope(Scope):
         _sound(self._settle("grid"))
         return len(self.process.grid.dims)
 
-    def temporary(self, name: str, element: Element, ndim: int = 0) -> Symbol:
-        """Scratch space within one step. Steps that ask for the same share it."""
-        key = (name, element, ndim)
+    def temporary(self, name: str, element: Element, ndim: int = 0, length: Expr | None = None) -> Symbol:
+        """Scratch space within one step, of a fixed `length` or sized later. Steps that ask for the same share it."""
+        key = (name, element, ndim, length)
         if key not in self._temporaries:
-            self._temporaries[key] = Symbol(name, "temporary", element, ndim, None if ndim else ())
+            shape = (length,) if length else None if ndim else ()
+            self._temporaries[key] = Symbol(name, "temporary", element, ndim, shape)
             self.set_up.append((Place(process=self.process.name), Declare(self._temporaries[key])))
         return self._temporaries[key]
 

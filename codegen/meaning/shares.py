@@ -7,7 +7,7 @@ from codegen.expressions.formats import formatted
 from codegen.expressions.memory import element_count
 from codegen.expressions.tree import Data, Expr, Symbol
 from codegen.expressions.types import MAX_RANKS, Scalar
-from codegen.meaning.program import Assign, For, Require, Resize, Shares, Statement
+from codegen.meaning.program import Assign, For, Require, Shares, Statement
 from codegen.meaning.report import in_field
 from codegen.meaning.site import Site
 from codegen.meaning.storing import require_size
@@ -45,8 +45,10 @@ class ShareTable:
 
     def __init__(self, meeting: Meeting, prefix: str = "") -> None:
         self._meeting = meeting
-        temporary = meeting.site.temporary
-        self.shares = Shares(*(temporary(prefix + name, Scalar.INT, 1) for name in ("counts", "offsets")))
+        temporary = meeting.site.scope.home.temporary
+        self.shares = Shares(
+            *(temporary(prefix + name, Scalar.INT, 1, meeting.count) for name in ("counts", "offsets"))
+        )
         self._total = Data(temporary(f"{prefix}covered", Scalar.LONG))
 
     @property
@@ -59,9 +61,6 @@ class ShareTable:
     def offset(self, index: Expr) -> Expr:
         return build.read(Data(self.shares.offsets, (index,)))
 
-    def allocate(self) -> list[Statement]:
-        return [Resize(array, (self._meeting.count,)) for array in (self.shares.counts, self.shares.offsets)]
-
     def fill(self, share: Share | None, width: Expr = build.ONE, key: str = "counts") -> list[Statement]:
         """Without a share, the counts are there already and only the offsets are added."""
         index = Symbol("r", "temporary", Scalar.INT, bounds=(0, MAX_RANKS))
@@ -72,7 +71,6 @@ class ShareTable:
             if array := counts_array(self._meeting.site, key):
                 before += require_size(self._meeting.count, "<=", array.shape[0], f"more ranks than {key}")
             count = build.times(share(r), width)
-            before += self.allocate()
             body.append(Assign(Data(self.shares.counts, (r,)), count))
             if array:
                 problem = ("the count of rank ", formatted(r), " is negative")

@@ -1,6 +1,7 @@
 """What the generators know of the whole program, and what its processes turn out to need from its start-up."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from codegen.expressions.tree import Expr, Literal, Member, Operation, Read, Symbol, Team
 from codegen.expressions.types import Record
@@ -33,9 +34,16 @@ def text_of(code: Code, language: Language) -> tuple[str, str]:
     return key, code.texts[key]
 
 
+class Style(NamedTuple):
+    language: Language
+    plain: bool
+    strict: bool
+
+
 class Context:
-    def __init__(self, program: Program, language: Language, plain: bool, redefined: Iterable[str]) -> None:
-        self.program, self.language, self.plain = program, language, plain
+    def __init__(self, program: Program, style: Style, redefined: Iterable[str]) -> None:
+        self.program = program
+        self.language, self.plain, self.strict = style
         self.statements = [statement for routine in program.routines for statement in statements_in(routine.body)]
         self.namer = Namer(self._users_names(), redefined)
         self.helpers: set[str] = set()  # those that users' code calls
@@ -48,6 +56,7 @@ class Context:
             for _, made in routine.set_up
             if isinstance(made, Define)
         }
+        self._loops = {loop.variable: loop for loop in self.statements if isinstance(loop, For)}
 
     @property
     def is_one_process(self) -> bool:
@@ -99,6 +108,11 @@ class Context:
                 return team == process
             case Read(data) if data.symbol in self._definitions:
                 return self.is_surely_in(self._definitions[data.symbol], process)
+            case Read(data) if loop := self._loops.get(data.symbol):
+                upward = loop.start.bounds[0] >= 0 and loop.step.bounds[0] > 0
+                return (
+                    upward and isinstance(loop.stop, Member) and (loop.stop.team, loop.stop.what) == (process, "count")
+                )
         return False
 
     def always_fills_one(self, channel: Channel) -> bool:

@@ -1,7 +1,7 @@
 """Which MPI datatypes and operations stand for the language's, and when a derived one can be made."""
 
 from codegen.expressions.memory import footprint
-from codegen.expressions.tree import Data, Operation, is_invariant, parts
+from codegen.expressions.tree import Data, is_invariant, is_polynomial
 from codegen.expressions.types import Element, Record, Scalar
 
 # Without their prefix, MPI_ or MPI.
@@ -36,8 +36,7 @@ def is_made_once(data: Data) -> bool:
     """Whether a strided slice keeps its form, and computing that form early can do no harm."""
     shape = footprint(data)
     sizes = [shape.block, *(size for repeat in shape.repeats for size in repeat)]
-    operations = {part.name for size in sizes for part in parts(size) if isinstance(part, Operation)}
-    return all(map(is_invariant, sizes)) and operations <= {"+", "-", "*"}
+    return all(is_invariant(size) and is_polynomial(size) for size in sizes)
 
 
 def strided_name(data: Data) -> str:

@@ -13,6 +13,7 @@ from codegen.meaning.program import Program
 from codegen.model.drawing import Drawing, Language
 from codegen.storage.attachments import attachment_path
 from codegen.targets.c.program import write_c
+from codegen.targets.context import Style
 from codegen.targets.python.program import write_python
 from codegen.targets.skeleton import render
 from groundwork.findings import Place
@@ -38,18 +39,18 @@ class Generated:
         return self.files[self.main]
 
 
-def generate(drawing: Drawing, language: Language, plain: bool = False) -> Generated:
-    """A plain program has no marks for the trace. Raises FindingsError."""
-    return generate_program(analyse(drawing, language).checked(), language, plain)
-
-
-def generate_program(program: Program, language: Language, plain: bool = False) -> Generated:
+def generate(drawing: Drawing, language: Language, plain: bool = False, strict: bool = False) -> Generated:
+    """A plain program has no marks for the trace, and a strict one tests what `set` stores. Raises FindingsError."""
+    program = analyse(drawing, language).checked()
     attached = [PurePosixPath(attachment_path(name)) for name in program.drawing.files]
     stem = identifier_from(program.drawing.name, "program")
-    while stem.lower() in _UNFIT_STEMS.union(path.stem.lower() for path in attached):
+    tops = (PurePosixPath(path.parts[0].lower()) for path in attached)
+    unfit = _UNFIT_STEMS.union(top.stem for top in tops if top.suffix in ("", ".o", ".py", *_COMPILED["cpp"]))
+    while stem.lower() in unfit:
         stem += "_mpi"
     main = stem + _SUFFIX[language]
-    rows = write_python(program, stem, plain) if language == "python" else write_c(program, language, stem, plain)
+    style = Style(language, plain, strict)
+    rows = write_python(program, stem, style) if language == "python" else write_c(program, stem, style)
     sources = (main, *(str(path) for path in attached if path.suffix in _COMPILED[language]))
     flags = () if language == "python" else compiler_flags(program.drawing)
     files = {main: "".join(f"{row.text}\n" for row in rows), "Makefile": _makefile(language, stem, sources, flags)}

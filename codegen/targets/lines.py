@@ -54,7 +54,7 @@ class Lines:
 
     def call(self, function: str, groups: Sequence[str], end: str = "") -> None:
         """A call. Where it is too long, it breaks between its groups of arguments."""
-        line, hanging = f"{function}(", " " * (len(function) + 1)
+        line, hanging = f"{function}(", " " * (len(function.replace("$", "")) + 1)
         for index, group in enumerate(groups):
             if index and len(_INDENT) * self._depth + len(line) + len(group) > WIDTH:
                 self.add(f"{line},")

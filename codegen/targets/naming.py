@@ -30,7 +30,7 @@ class Namer:
     def of(self, symbol: Symbol) -> str:
         if symbol.role != "temporary":
             return symbol.name
-        return self.name((symbol.name, symbol.element, symbol.ndim), symbol.name)
+        return self.name((symbol.name, symbol.element, symbol.ndim, symbol.shape), symbol.name)
 
     def beside(self, symbol: Symbol, suffix: str) -> str:
         """For something that goes with a variable, such as its length."""

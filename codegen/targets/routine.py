@@ -4,7 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import ClassVar
 
-from codegen.meaning.program import Assign, Break, For, If, Marked, Routine, Statement, While
+from codegen.expressions import build
+from codegen.expressions.formats import formatted
+from codegen.expressions.types import Scalar, within
+from codegen.meaning.program import Assign, Break, For, If, Marked, Require, Routine, Statement, While
 from codegen.targets.context import Context
 from codegen.targets.lines import Lines, comment_text
 from groundwork.findings import Place
@@ -28,14 +31,32 @@ class RoutineWriter(ABC):
                 with self.lines.at(statement.place):
                     self.announce(statement.place, statement.number, _speaks_for_itself(statement))
                     self.block(statement.body)
-            else:
-                self.statement(statement)
+                continue
+            if self.context.strict and isinstance(statement, Assign) and (test := _fit_test(statement)):
+                self.statement(test)
+            self.statement(statement)
 
     def announce(self, place: Place, number: int, speaks_for_itself: bool = False) -> None:
         if not speaks_for_itself:
             self.lines.add(f"{self.COMMENT} {comment_text(place.label or '')}")
         if not self.context.plain:
             self.lines.add(self.MARK.format(number))
+
+
+def _fit_test(store: Assign) -> Require | None:
+    element, value = store.target.element, store.value
+    if (
+        element not in (Scalar.INT, Scalar.CHAR)
+        or not isinstance(element, Scalar)
+        or within(value.bounds, element.bounds)
+    ):
+        return None
+    low, high = element.bounds
+    # The least int is how `none` is written, so the test goes one further.
+    fits = build.operate(
+        "and", build.operate(">", value, build.number(low - 1)), build.operate("<=", value, build.number(high))
+    )
+    return Require(fits, (formatted(value), f" does not fit the {element} {store.target.symbol.name}"))
 
 
 def _speaks_for_itself(step: Marked) -> bool:

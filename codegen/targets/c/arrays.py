@@ -67,7 +67,8 @@ class CArrays:
         return f"{type_name(array.element)} " + (f"(*{name}){inner}" if inner else f"*{name}")
 
     def _allocation(self, array: Symbol, shape: Sequence[str]) -> str:
-        columns = shape[1] if len(shape) == 2 else " * ".join(f"(long)({size})" for size in shape[1:]) or "1"
+        factors = (size if size.isalnum() or size.isidentifier() else f"({size})" for size in shape[1:])
+        columns = "1" if len(shape) == 1 else shape[1] if len(shape) == 2 else f"(long){' * '.join(factors)}"
         return f"$allocate({string(array.name)}, {shape[0]}, {columns}, sizeof({type_name(array.element)}))"
 
 

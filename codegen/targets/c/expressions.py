@@ -15,6 +15,7 @@ from codegen.expressions.tree import (
     Read,
     Reduction,
     Team,
+    is_polynomial,
 )
 from codegen.expressions.types import INT_BOUNDS, NONE, Scalar, within
 from codegen.targets.c.arrays import CArrays, CppArrays
@@ -96,7 +97,7 @@ class CExpressions:
                 return _literal(expr)
             case Member(team, what):
                 return Written(self.member(team, what))
-            case Extent(symbol, axis) if symbol.shape and not self._sizes_by_name:
+            case Extent(symbol, axis) if symbol.shape and is_polynomial(symbol.shape[axis]) and not self._sizes_by_name:
                 return self.written(symbol.shape[axis], narrow=True)
             case Extent(symbol, axis):
                 return Written(self.arrays.extent(symbol, axis))

@@ -32,7 +32,7 @@ class _Usage:
         self.read: set[str] = set()
 
     def add(self, text: str, declaring: str = "") -> None:
-        code = CText(HELPER.sub("helper", text))
+        code = CText(HELPER.sub("helper", text.replace("$SWAP(int,", "$SWAP(")))  # which looks like a declaration
         uses = [(index, name) for index, name in code.uses() if name != declaring]
         self.named.update(name for _, name in uses)
         hidden = code.declared()

@@ -7,13 +7,12 @@ from codegen.expressions.tree import Symbol
 from codegen.expressions.types import Record, Scalar
 from codegen.meaning.c_code import CText
 from codegen.meaning.program import Program, Routine
-from codegen.model.drawing import Language
 from codegen.targets.c.code_steps import note_helpers
 from codegen.targets.c.communication import datatype_of
 from codegen.targets.c.expressions import CExpressions
 from codegen.targets.c.function import write_function
 from codegen.targets.c.spelling import constant, string, type_name
-from codegen.targets.context import Context, preamble_of
+from codegen.targets.context import Context, Style, preamble_of
 from codegen.targets.lines import Line, Lines, verbatim
 from codegen.targets.naming import HELPER
 from codegen.targets.skeleton import assemble
@@ -21,9 +20,9 @@ from codegen.targets.start import SEND_BUFFER_BYTES, Deal, start_up
 from groundwork.findings import Place
 
 
-def write_c(program: Program, language: Language, stem: str, plain: bool) -> list[Line]:
-    key, preamble = preamble_of(program, language)
-    context = Context(program, language, plain, CText(preamble).declared())
+def write_c(program: Program, stem: str, style: Style) -> list[Line]:
+    key, preamble = preamble_of(program, style.language)
+    context = Context(program, style, CText(preamble).declared())
     functions = Lines()
     arguments = {routine: write_function(context, routine, functions) for routine in program.routines}
     main = _main(context, arguments)

@@ -1,5 +1,8 @@
 """The MPI calls of a process in Python. A plain number travels in an array of one element, its buffer."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from codegen.expressions import build
 from codegen.expressions.memory import first_offset, footprint, is_contiguous
 from codegen.expressions.tree import Data, Expr, Symbol, Team
@@ -11,6 +14,7 @@ from codegen.meaning.program import (
     Channel,
     Distribute,
     Exchange,
+    For,
     Receive,
     Reduce,
     Routine,
@@ -19,12 +23,14 @@ from codegen.meaning.program import (
     Shares,
     Statement,
     Wait,
+    While,
     statements_in,
 )
 from codegen.targets import datatypes
 from codegen.targets.context import Context
 from codegen.targets.lines import Lines
 from codegen.targets.python.expressions import PythonExpressions, dtype, is_plain_number, zeros
+from codegen.targets.python.loops import steady_messages, steady_peers
 
 
 class PythonCommunication:
@@ -32,6 +38,7 @@ class PythonCommunication:
         self._context, self._expressions, self._lines = context, expressions, lines
         self._statements = list(statements_in(routine.body))
         self._afterwards: list[str] = []  # lines that follow the next call
+        self._prepared: dict[str, str] = {}  # names for the messages and peers that were computed before this loop
         self.declarations: dict[str, str] = {}  # the first value of each name
         self.releases: dict[str, str] = {}
 
@@ -57,6 +64,23 @@ class PythonCommunication:
                 source = self._whole(data, sent) if data else "MPI.IN_PLACE"
                 function = f"Alltoall{'v' * isinstance(received, Shares)}"
                 self._collective(team, function, None, source, self._whole(into, received))
+
+    @contextmanager
+    def prepared_for(self, loop: For | While) -> Iterator[None]:
+        """Making a slice costs a tenth of a short message, so a loop that only communicates has its own made first."""
+        namer = self._context.namer
+        for data in steady_messages(loop):
+            self._prepare(self._message(data), f"{namer.of(data.symbol)}_message")
+        for index, process in steady_peers(loop):
+            if self._context.is_surely_in(index, process) and process != self._context.program.routines[0].team:
+                self._prepare(self._peer(index, process), f"{process.name}_rank")
+        yield
+        self._prepared.clear()
+
+    def _prepare(self, value: str, wanted: str) -> None:
+        if value not in self._prepared.values():
+            self._prepared[value] = self._context.namer.name(("prepared", value), wanted)
+            self._lines.add(f"{self._prepared[value]} = {value}")
 
     def communicator(self, team: Team) -> str:
         if team.kind == "process":
@@ -175,7 +199,8 @@ class PythonCommunication:
         if not data:
             return "[None, MPI.BYTE]"
         if is_contiguous(data):
-            return f"[{self._memory(data, changed, surely)}, {self._datatype(data.element)}]"
+            message = f"[{self._memory(data, changed, surely)}, {self._datatype(data.element)}]"
+            return self._prepared.get(message, message)
         start = self._expressions.text(first_offset(data))
         return f"[{self._expressions.data(Data(data.base))}.ravel()[{start}:], 1, {self._strided(data)}]"
 
@@ -251,7 +276,8 @@ class PythonCommunication:
         context, text = self._context, self._expressions.text(index)
         if context.is_surely_in(index, process) and process == context.program.routines[0].team:
             return text
-        return f"{context.ranks(process)}[{text}]"
+        rank = f"{context.ranks(process)}[{text}]"
+        return self._prepared.get(rank, rank)
 
 
 def _needs_finishing(receive: Receive) -> bool:

@@ -18,6 +18,7 @@ from codegen.expressions.tree import (
     Reduction,
     Span,
     Team,
+    is_polynomial,
 )
 from codegen.expressions.types import NONE, Element, Record, Scalar
 from codegen.targets.context import Context
@@ -43,7 +44,6 @@ _FUNCTIONS = {
     "sqrt": "$square_root",
     "log2": "$floor_log2",
     "time": "MPI.Wtime",
-    "/": "$divide",
 }
 _DTYPES = {"char": "uint8", "int": "int32", "long": "int64", "float": "float32", "double": "float64"}
 
@@ -149,7 +149,7 @@ class PythonExpressions:
                 return Written("rank" if what == "me" else "size")
             case Member(team, what):
                 return Written(what if team == self._home else f"{self.team(team)}.{what}")
-            case Extent(symbol, axis) if symbol.shape:
+            case Extent(symbol, axis) if symbol.shape and is_polynomial(symbol.shape[axis]):
                 return self.written(symbol.shape[axis])
             case Extent(symbol, axis):
                 name = self._context.namer.of(symbol)
@@ -187,6 +187,8 @@ class PythonExpressions:
                     parts = self._with_one_conversion(operands, parts)
                 left = parts[0].within(binding + (name in build.COMPARISONS))
                 return Written(f"{left} {name} {parts[1].within(binding + 1)}", binding)
+            case "/":
+                function, parts = "$divide", self._with_one_conversion(operands, parts)
             case _:
                 function = _FUNCTIONS.get(name, f"${name}")
         return Written(f"{function}({', '.join(part.text for part in parts)})")

@@ -65,9 +65,11 @@ class PythonStatements(RoutineWriter):
                     lines.add(f"$fail({expressions.formatted(message)})")
             case For(variable, start, stop, step, body):
                 limits = (start, stop, step) if step != build.ONE else (stop,) if start == build.ZERO else (start, stop)
-                self._branch(f"for {self.namer.of(variable)} in range({', '.join(map(text, limits))})", body)
+                with self.communication.prepared_for(statement):
+                    self._branch(f"for {self.namer.of(variable)} in range({', '.join(map(text, limits))})", body)
             case While(condition, body):
-                self._branch(f"while {text(condition)}", body)
+                with self.communication.prepared_for(statement):
+                    self._branch(f"while {text(condition)}", body)
             case If(condition, then, otherwise):
                 self._branch(f"if {text(condition)}", then)
                 if otherwise:

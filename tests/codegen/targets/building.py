@@ -18,15 +18,16 @@ OPEN_MPI = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OPENBLAS_NUM_THREADS": "1",
 }
 COMPILERS = {"c": "mpicc", "cpp": "mpicxx"}
 
 
 class Built:
-    def __init__(self, text, language, folder, plain=True):
+    def __init__(self, text, language, folder, plain=True, strict=False):
         need("mpiexec", COMPILERS.get(language, "mpicc"))
         self.folder = folder
-        self.generated = generate(parse_drawing(text).drawing, language, plain)
+        self.generated = generate(parse_drawing(text).drawing, language, plain, strict)
         for name, content in self.generated.files.items():
             (folder / name).write_text(content, encoding="utf-8")
         self.command = [sys.executable, self.generated.main]
@@ -37,7 +38,9 @@ class Built:
             self.command = ["./program"]
 
     def call(self, *command, timeout=60):
-        environment = os.environ | OPEN_MPI
+        # Where Python may not keep bytecode, every rank would compile numpy afresh.
+        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(self.folder.parent / "bytecode")}
+        environment = os.environ | OPEN_MPI | bytecode
         return subprocess.run(
             command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=timeout
         )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from codegen.examples import find_example
+from codegen.examples import find_example, list_examples
 from codegen.model.drawing import LANGUAGES
 from codegen.storage.files import load_drawing, parse_drawing
 from codegen.targets.generate import generate
@@ -66,6 +66,37 @@ def test_a_program_reads_its_arguments_and_says_why_it_stops(language, tmp_path)
     ]:
         done = built.launch(ranks, *arguments)
         assert (done.returncode, done.stderr.count(complaint)) == (code, 1), done.stderr
+
+
+STORES = """
+format: 1
+parameters: {wide: {type: int, default: 0}, narrow: {type: int, default: 0}}
+processes:
+  node:
+    count: rest
+    variables: {x: int, bytes: "char[2]"}
+    steps:
+      - set: x = wide * 2
+      - set: bytes[1] = narrow
+      - print: "{x} {bytes}"
+"""
+
+
+@every_language
+def test_a_strict_program_refuses_to_store_what_does_not_fit(language, tmp_path):
+    built = Built(STORES, language, tmp_path, strict=True)
+    assert built.lines(1, str(-(2**30)), "255") == ["-2147483648 0 255"]
+    assert "2147483648 does not fit the int x" in built.launch(1, str(2**30)).stderr
+    assert "-1 does not fit the char bytes" in built.launch(1, "0", "-1").stderr
+    assert "does not fit" not in generate(parse_drawing(STORES).drawing, language).text
+
+
+@every_language
+def test_the_labs_have_no_needless_lines(language):
+    for example in list_examples():
+        generated = generate(load_drawing(example.path).drawing, language, plain=True)
+        assert generated.main.partition(".")[0] == example.name.replace("-", "_")
+        assert not re.search(r"\(void\)\w|count /+ count|share is more rows", generated.text), example.name
 
 
 @every_language
