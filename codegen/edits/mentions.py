@@ -16,6 +16,7 @@ _PYTHON_TOKEN = re.compile(
        |"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|(?P<word>[^\W\d]\w*)|\.?[0-9][\w.]*|[=!<>]=|\S""",
     re.VERBOSE | re.DOTALL,
 )
+_DIRECTIVE = re.compile(r"[ \t]*#")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 Reach = tuple[str, int, int]  # a name that code declares for itself, and from where to where that holds
@@ -147,6 +148,10 @@ def _c_reaches(code: CText) -> Iterator[Reach]:
 
 def _declares(code: CText, index: int) -> bool:
     before = code.at(index - 1)
+    if before.isidentifier() and _in_directive(code, index - 1):
+        return False
+    if before in ("*", "&") and code.at(index - 2) == "auto":
+        return True
     if (
         before in ("*", "&")
         and code.at(index - 2).isidentifier()
@@ -155,6 +160,11 @@ def _declares(code: CText, index: int) -> bool:
         return code.at(index - 3) in ("", ";", "{", "}", "const", "struct") or code.is_declaration(index)
     not_a_type = before in ("sizeof", "and", "or", "not", "delete", "new", "const", "struct", "static")
     return not not_a_type and code.is_declaration(index) and not code.at(index + 1).isidentifier()
+
+
+def _in_directive(code: CText, index: int) -> bool:
+    start = code.tokens[index].start
+    return bool(_DIRECTIVE.match(code.text, code.text.rfind("\n", 0, start) + 1))
 
 
 def _python_reaches(text: str) -> Iterator[Reach]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from codegen.edits.mentions import Mention, mentions
-from codegen.edits.texts import Text, loop_variable
-from codegen.model.drawing import REST, Drawing, Process, Step
+from codegen.edits.texts import Text, all_texts, loop_variable
+from codegen.model.drawing import REST, Drawing, Process, Step, listed_names
 from codegen.model.kinds import MODES
 
 Sort = Literal[
@@ -118,8 +118,23 @@ def _local_type(drawing: Drawing, text: Text, name: str, hops: int) -> str | Non
         return "module"
     if text.process and name in text.process.variables:
         return None
+    if text.syntax == "python" and len(passed := set(_argument_types(drawing, text, name, hops))) == 1:
+        return passed.pop()
     alias = re.search(rf"\b{name}\s*(?:=|:|\sin\s)[\s&]*([\w.]+)", text.text)
     return type_at(drawing, text, alias[1].split("."), hops - 1) if alias else None
+
+
+def _argument_types(drawing: Drawing, text: Text, name: str, hops: int) -> Iterator[str]:
+    """What the code steps pass for the parameters of this name, in the Python functions that the text defines."""
+    for function, parameters in re.findall(r"\bdef\s+(\w+)\s*\(([^()]*)\)", text.text):
+        if name in (names := listed_names(parameters)):
+            for caller in all_texts(drawing):
+                calls = re.findall(rf"(?<!def )\b{function}\(([^\n]*)", caller.text) if caller.key == "python" else []
+                for call in calls:
+                    argument = "".join(listed_names(call)[names.index(name) :][:1])
+                    path = re.match(r"[\w.]+", re.sub(r"\[[^\[\]]*\]", "", argument))
+                    if path and (element := type_at(drawing, caller, path[0].split("."), hops - 1)):
+                        yield element
 
 
 def _values(text: Text) -> set[str]:

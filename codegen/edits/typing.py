@@ -8,6 +8,7 @@ from dataclasses import replace
 from codegen.edits.errors import BadLine, MisplacedStep, check_name
 from codegen.edits.slots import Slot, locate, open_blocks
 from codegen.edits.steps import change_step, check_place, insert_step, tidy_layout, with_new_id
+from codegen.expressions.types import STORABLE
 from codegen.model.drawing import LANGUAGES, NO_DATA, NO_NAMES, Drawing, Step, listed_names
 from codegen.model.kinds import CASES, FIELD_HELP, KINDS, OPERATIONS
 from groundwork.errors import did_you_mean
@@ -22,7 +23,10 @@ _KEYS_LAST = ("over", "hub", "request", "changes", "cost", "message")
 _OPERATOR_WORDS = ("if", "else", "and", "or", "not", "in")
 _LITERAL = r"`(?:[^`]|``)*`"  # taken as it stands, whatever words it holds
 _TOKEN = re.compile(rf"""{_LITERAL}|(?<!\w)(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\w+(?:\.(?![^\W\d]))?|\S""")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:[\[.][^=]*?)?\s*(?:(?:[-+*/%&|^]|//|\*\*|<<|>>)?=(?!=)|(\+\+|--);?$)")
+_ASSIGNMENT = re.compile(
+    r"[A-Za-z_]\w*(?:\.\w+|\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*\])*"
+    r"\s*(?:(?:[-+*/%&|^]|//|\*\*|<<|>>)?=(?!=)|(\+\+|--);?$)"
+)
 
 
 def parse_line(line: str) -> Step:
@@ -46,7 +50,7 @@ def parse_line(line: str) -> Step:
         if kind == "for" and rest and not rest.startswith("`") and not re.match(r"\w+\s+in\s+range\s*\(", rest):
             raise BadLine("A for step counts through a range.", "Write: for i in range(n)")
         return Step("", kind, subject)
-    parts = _split(kind, rest if kind == "code" else rest.removesuffix(":") if kind == "select" else rest)
+    parts = _split(kind, rest if kind in ("code", "require") else _bare(rest))
     if parts[""] and not KINDS[kind].example:
         raise _stray(kind, parts[""].split()[0])
     fields = {key: _value(kind, key, text) for key, text in parts.items() if key}
@@ -201,6 +205,8 @@ def _no_kind(word: str) -> BadLine:
     advice = f"Assign, as in x = 3, or start with one of: {', '.join(KINDS)}."
     if word in ("else", "elif"):
         return BadLine(f"'{word}' is not a step of its own.", "Put steps into the else part of an if step.")
+    if word in STORABLE:
+        return BadLine("A step does not declare a variable.", "Assign, as in x = 3, and declare x in the process.")
     if not word:
         return BadLine("The line is empty.", advice)
     return BadLine(f"'{word[:40]}' is not a kind of step.", did_you_mean(word.lower(), KINDS, advice))
