@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from codegen.edits.errors import EditRefused
+from codegen.edits.slots import steps_between
 from codegen.model.drawing import Drawing
 from codegen.storage.files import DrawingFile
 from ide.selection import PROGRAM, Selection
@@ -17,6 +18,7 @@ from ide.selection import PROGRAM, Selection
 class _State:
     drawing: Drawing
     selection: Selection
+    anchor: str | None = None
 
 
 class Document(QObject):
@@ -25,11 +27,13 @@ class Document(QObject):
     selection_changed = Signal()
     saved = Signal()
     refused = Signal(str)
+    typing_ends = Signal()  # before a save or a run: what is still being typed is to be written now
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.drawing = Drawing()
         self.selection = PROGRAM
+        self._anchor: str | None = None  # the step at which a selection of several began
         self.source: DrawingFile | None = None  # whose comments a save keeps, and whose folder has the attached files
         self.path: Path | None = None  # where Save writes; a copy of an example has a source but no path
         self.history = QUndoStack(self)
@@ -42,6 +46,12 @@ class Document(QObject):
     @property
     def modified(self) -> bool:
         return not self.history.isClean()
+
+    @property
+    def selected_steps(self) -> list[str]:
+        """Neighbours within one block, in their order."""
+        step_id = self.selection.step
+        return steps_between(self.drawing, self._anchor or step_id, step_id) if step_id else []
 
     def open(self, source: DrawingFile | None, path: Path | None = None) -> None:
         self.source, self.path = source, path
@@ -61,6 +71,7 @@ class Document(QObject):
         change: Callable[[Drawing], Drawing],
         select: Selection | None = None,
         typing_in: Hashable | None = None,
+        anchor: str | None = None,
     ) -> bool:
         """Make one undo step, unless the rules refuse it. Edits in a row with one `typing_in` are undone together."""
         try:
@@ -70,19 +81,25 @@ class Document(QObject):
             return False
         # Order counts, and equal mappings may differ in it.
         if drawing != self.drawing or repr(drawing) != repr(self.drawing):
-            before, after = _State(self.drawing, self.selection), _State(drawing, select or self.selection)
+            before = _State(self.drawing, self.selection, self._anchor)
+            after = _State(drawing, select, anchor) if select else _State(drawing, self.selection, self._anchor)
             self.history.push(_Edit(title, self._restore, before, after, typing_in))
         return True
 
     def select(self, selection: Selection) -> None:
-        if selection != self.selection and selection.exists_in(self.drawing):
-            self.selection = selection
+        if (selection != self.selection or self._anchor) and selection.exists_in(self.drawing):
+            self.selection, self._anchor = selection, None
             self.selection_changed.emit()
+
+    def extend_selection(self, step_id: str) -> None:
+        self.selection, self._anchor = Selection("step", step_id), self._anchor or self.selection.step
+        self.selection_changed.emit()
 
     def _restore(self, state: _State) -> None:
         previous = self.selection
         self.drawing = state.drawing
         self.selection = state.selection if state.selection.exists_in(state.drawing) else PROGRAM
+        self._anchor = state.anchor if Selection("step", state.anchor or "").exists_in(state.drawing) else None
         self.changed.emit()
         if self.selection != previous:
             self.selection_changed.emit()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from codegen.edits.slots import locate
 from codegen.model.drawing import Drawing
 from codegen.model.wiring import channels, hubs
 from groundwork.findings import Place
@@ -16,6 +17,11 @@ class Selection:
     @property
     def step(self) -> str | None:
         return self.name if self.kind == "step" else None
+
+    def place(self, drawing: Drawing) -> Place:
+        if self.step:
+            return Place(process=locate(drawing, self.step).process.name, step=self.step)
+        return Place(process=self.name if self.kind == "process" else None)
 
     def exists_in(self, drawing: Drawing) -> bool:
         match self.kind:

@@ -85,6 +85,7 @@ QLabel[role="title"] {{ font-weight: bold; font-size: 11pt; }}
 QLabel[role="section"] {{ font-weight: bold; padding-top: 6px; }}
 QLabel[role="hint"] {{ color: {muted}; }}
 QLabel[role="error"] {{ color: {error}; }}
+QLabel[role="note"] {{ color: {error}; background: {base}; border: 1px solid {error}; padding: 3px 5px; }}
 QStatusBar {{ border-top: 1px solid {border}; }}
 """
 

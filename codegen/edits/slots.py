@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 
+from codegen.edits.errors import MisplacedStep
 from codegen.model.drawing import Drawing, Process, Step
 from codegen.model.kinds import CASES, KINDS
 
@@ -76,3 +78,53 @@ def slot_following(drawing: Drawing, step_id: str, kind: str) -> Slot:
     if goes_inside:
         return Slot(slot.process, len(step.blocks.get(blocks[0], ())), step.id, blocks[0])
     return slot.next()
+
+
+def block_at(drawing: Drawing, slot: Slot) -> tuple[Step, ...]:
+    if slot.parent is None:
+        return process_named(drawing, slot.process).steps
+    return locate(drawing, slot.parent).step.blocks.get(slot.block, ())
+
+
+def end_of_block(drawing: Drawing, step_id: str, block: str) -> Slot:
+    found = locate(drawing, step_id)
+    return Slot(found.process.name, len(found.step.blocks.get(block, ())), step_id, block)
+
+
+def slot_outside(drawing: Drawing, slot: Slot) -> Slot:
+    """Just after the step that holds this place."""
+    return locate(drawing, slot.parent).slot.next() if slot.parent else slot
+
+
+def slot_inside(drawing: Drawing, slot: Slot) -> Slot:
+    """At the end of the step above this place, if that holds steps."""
+    above = block_at(drawing, slot)[: slot.index][-1:]
+    if not above or not (blocks := open_blocks(above[0], slot)):
+        return slot
+    return end_of_block(drawing, above[0].id, "else" if "else" in above[0].blocks else blocks[0])
+
+
+def slot_in_else(drawing: Drawing, slot: Slot) -> Slot:
+    """At the end of the `else` that this place would begin: of the `if` just above it, or around it."""
+    above = [step for step in block_at(drawing, slot)[: slot.index][-1:] if "else" not in step.blocks]
+    while True:
+        if above and above[0].kind == "if":
+            return end_of_block(drawing, above[0].id, "else")
+        if slot.parent is None:
+            raise MisplacedStep("There is no if for this else.", "Type else below the steps of an if.")
+        holder = locate(drawing, slot.parent)
+        above, slot = [] if slot.block == "else" else [holder.step], holder.slot
+
+
+def steps_between(drawing: Drawing, first: str, last: str) -> list[str]:
+    """The ids of the neighbours in the innermost block that holds both steps; `last` alone if no block does."""
+
+    def path(step_id: str) -> list[Slot]:
+        found = locate(drawing, step_id)
+        return [found.slot, *(locate(drawing, outer.id).slot for outer in reversed(found.ancestors))]
+
+    for one, other in product(path(first), path(last)):
+        if replace(one, index=other.index) == other:
+            low, high = sorted((one.index, other.index))
+            return [step.id for step in block_at(drawing, one)[low : high + 1]]
+    return [last]

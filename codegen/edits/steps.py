@@ -1,9 +1,10 @@
 """Adding, moving, changing and removing steps."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from codegen.edits.errors import MisplacedStep
+from codegen.edits.errors import BadName, MisplacedStep
 from codegen.edits.slots import Slot, locate
 from codegen.model.drawing import MAX_NESTING, Drawing, Step, walk
 from codegen.model.identity import new_id
@@ -65,6 +66,16 @@ def change_step(drawing: Drawing, step_id: str, change: Callable[[Step], Step]) 
 
 def set_subject(drawing: Drawing, step_id: str, text: str) -> Drawing:
     return change_step(drawing, step_id, lambda step: replace(step, subject=text))
+
+
+def set_id(drawing: Drawing, step_id: str, new: str) -> Drawing:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,62}", new, re.ASCII):
+        raise BadName(f"'{new[:70]}' cannot be an id.", "Use up to 63 letters, digits, - and _.")
+    if any(step.id == new != step_id for _, step in drawing.all_steps()):
+        raise BadName(f"There is already a step with the id '{new}'.", "Choose another.")
+    folded = tuple(new if each == step_id else each for each in drawing.layout.folded)
+    drawing = change_step(drawing, step_id, lambda step: replace(step, id=new))
+    return replace(drawing, layout=replace(drawing.layout, folded=folded))
 
 
 def set_field(drawing: Drawing, step_id: str, key: str, text: str) -> Drawing:

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Literal
 
-from codegen.edits.errors import IncompatibleEnds, check_name
-from codegen.edits.processes import change_process, renamed_key
+from codegen.edits.errors import IncompatibleEnds
+from codegen.edits.processes import change_process
 from codegen.edits.slots import Slot, locate, process_named
 from codegen.edits.steps import change_step, insert_step, rewrite_steps, set_field, tidy_layout, with_field, with_new_id
 from codegen.model.drawing import Drawing, Process, Step
@@ -36,6 +36,19 @@ def new_channel_name(drawing: Drawing) -> str:
     return unused_name("data", channels(drawing))
 
 
+def with_channel(drawing: Drawing, step_id: str) -> Drawing:
+    """A message step that names no channel takes the first that waits for such an end, or else a new one."""
+    step = locate(drawing, step_id).step
+    if link_of(step) != "channel" or "channel" in step.fields:
+        return drawing
+    waiting = (
+        name
+        for name, ends in channels(drawing).items()
+        if (step.kind == "send" and not ends.sends) or (step.kind == "receive" and not ends.receives)
+    )
+    return set_field(drawing, step_id, "channel", next(waiting, new_channel_name(drawing)))
+
+
 def connect(drawing: Drawing, source: Terminal, target: Terminal) -> tuple[Drawing, Link, str]:
     """Wire two places, making the steps, the variable and the channel or hub that are missing. Also gives its name."""
     first, second = _step_at(drawing, source), _step_at(drawing, target)
@@ -50,15 +63,6 @@ def connect(drawing: Drawing, source: Terminal, target: Terminal) -> tuple[Drawi
         source, target = target, source
     drawing, name = _join_channel(drawing, source, target)
     return drawing, "channel", name
-
-
-def rename_link(drawing: Drawing, link: Link, old: str, new: str) -> Drawing:
-    if new == old:
-        return drawing
-    check_name(new, link, channels(drawing) if link == "channel" else hubs(drawing))
-    if link == "hub":
-        drawing = replace(drawing, layout=replace(drawing.layout, hubs=renamed_key(drawing.layout.hubs, old, new)))
-    return rewrite_steps(drawing, lambda step: with_field(step, link, new) if step.fields.get(link) == old else step)
 
 
 def disconnect(drawing: Drawing, link: Link, name: str) -> Drawing:

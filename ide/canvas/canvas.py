@@ -1,10 +1,11 @@
 """The canvas: mouse, keys and drops become selections and commands."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
+    QAction,
     QColor,
     QContextMenuEvent,
     QDragMoveEvent,
@@ -17,22 +18,29 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
-from codegen.edits.slots import Slot, locate
+from codegen.edits.guessing import undeclared
+from codegen.edits.slots import Slot, block_at, end_of_block, locate
+from codegen.model.drawing import Language
 from codegen.model.kinds import KINDS
+from groundwork.findings import Finding
 from ide.canvas import placement
+from ide.canvas.entries import Declaration, NewLine, entry_for
 from ide.canvas.gestures import Gesture, Preview, RowDrag, WireDrag, slot_under
+from ide.canvas.inline import InlineEditor
+from ide.canvas.keys import follow_key
 from ide.canvas.nodes import ProcessNode, canvas_font
 from ide.canvas.picture import Picture
+from ide.canvas.searching import SearchBox
 from ide.canvas.viewport import Viewport
 from ide.commands import Commands
 from ide.document import Document
-from ide.panels.palette import PALETTE_MIME, PROCESS, fill_with_kinds
+from ide.panels.palette import PALETTE_MIME, PATTERN_NAMED, PROCESS, fill_with_kinds
 from ide.selection import PROGRAM, Selection
 from ide.theme import colours
 
 _EMPTY = (
-    "Drag a process here from the palette, or open an example.\n\n"
-    "Then drag from one node's edge to another to send a message."
+    "Drag a process or a pattern here from the palette, or open an example.\n\n"
+    "Or just type a step, such as: print hello from {rank}"
 )
 
 
@@ -45,9 +53,15 @@ class Canvas(Viewport):
         self.picture = Picture(self.scene())
         self.commands = Commands(document, self.picture.positions)
         self._ranks = 1
+        self._findings: Sequence[Finding] = ()
         self._gesture: Gesture | None = None
         self._pressed_at: QPoint | None = None  # until the pointer has moved far enough for a drag
         self._preview = Preview()
+        self.context_actions: list[QAction] = []
+        self.inline = InlineEditor(self, self.picture, document)
+        self.search = SearchBox(self, document)
+        self.inline.draft_moved.connect(self._redraw)
+        self.view_changed.connect(self.search.place)
         self.setAccessibleName("Drawing")
         document.changed.connect(self._follow_drawing)
         document.opened.connect(self.fit_all)
@@ -56,7 +70,7 @@ class Canvas(Viewport):
 
     def set_ranks(self, ranks: int) -> None:
         self._ranks = ranks
-        self._follow_drawing()
+        self._redraw()
 
     def fit_all(self) -> None:
         self.fit(self.picture.bounds())
@@ -67,11 +81,18 @@ class Canvas(Viewport):
 
     def describe_channels(self, descriptions: Mapping[str, str]) -> None:
         self.picture.describe_channels(descriptions)
+        self.inline.place()
         if self._fitted is not None and not self.visible_area().contains(self.picture.bounds()):
             self.fit_all()
 
     def add(self, item: str, slot: Slot | None = None) -> None:
         """Add a palette item without a drop: a process beside the others, a step after the selection."""
+        if not self.inline.finish():
+            return
+        if item in PATTERN_NAMED:
+            self.commands.add_pattern(PATTERN_NAMED[item], slot)
+            self._show_all_of_it()
+            return
         if item == PROCESS:
             spot = placement.beside([node.scene_body() for node in self.picture.nodes])
             self.commands.add_process((round(spot.x()), round(spot.y())))
@@ -81,23 +102,77 @@ class Canvas(Viewport):
             self.fit_all()
         self.edit_requested.emit()
 
+    def _show_all_of_it(self) -> None:
+        if not self.visible_area().contains(self.picture.bounds()):
+            self.fit_all()
+        self.setFocus()
+
+    def show_findings(self, findings: Sequence[Finding]) -> None:
+        self._findings = findings
+
+    def chosen(self) -> list[Selection]:
+        """All that is selected: several steps, several nodes, or one thing."""
+        steps = [Selection("step", step_id) for step_id in self._document.selected_steps]
+        return steps or [node.subject for node in self.selected_nodes()] or [self._document.selection]
+
     def delete_selected(self) -> None:
-        self.commands.delete([node.subject for node in self.selected_nodes()] or [self._document.selection])
+        self.commands.delete(self.chosen())
+
+    def select_all(self) -> None:
+        """The steps of the block that the selection is in, or else all nodes."""
+        document = self._document
+        if step_id := document.selection.step:
+            block = block_at(document.drawing, locate(document.drawing, step_id).slot)
+            document.select(Selection("step", block[0].id))
+            document.extend_selection(block[-1].id)
+        elif nodes := self.picture.nodes:
+            document.select(nodes[0].subject)
+            for node in nodes:
+                node.setSelected(True)
+
+    def new_line(self) -> None:
+        """Open a blank line after the selection."""
+        if self.inline.finish():
+            drawing = self._document.drawing
+            self._type_at(self.commands.slot_after_selection(drawing, "receive") if drawing.processes else None)
+
+    def edit_in_place(self) -> None:
+        if not self.inline.finish():
+            return
+        if step_id := self._document.selection.step:
+            self.commands.reveal(step_id)
+        if entry := entry_for(self._document.selection):
+            self.inline.begin(entry)
+        else:
+            self.new_line()
+
+    def set_language(self, language: Language) -> None:
+        self.picture.mark(language=language)
+
+    def _type_at(self, slot: Slot | None) -> None:
+        if slot and slot.parent:
+            self.commands.reveal(slot.parent, and_inside=True)
+        self.inline.begin(NewLine(slot))
 
     def _follow_drawing(self) -> None:
         self._gesture = None
-        self.picture.show(self._document.drawing, self._ranks)
-        self.picture.emphasise(self._document.selection)
+        if self.inline.entry:
+            self.inline.cancel()  # its place may be gone; this comes back here
+            return
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self.picture.show(self._document.drawing, self._ranks, self.inline.draft)
+        self.picture.emphasise(self._document.selection, self._document.selected_steps)
         if self._fitted is not None:
             self._fitted = self.picture.bounds()
         self._show(Preview())
 
     def _follow_selection(self) -> None:
         selection = self._document.selection
-        self.picture.emphasise(selection)
-        if selection.step and not self.underMouse() and (found := self.picture.find_row(selection.step)):
-            node, index = found
-            self.bring_into_view(node.row_rect(index).translated(node.pos()).adjusted(-10, -10, 10, 10))
+        self.picture.emphasise(selection, self._document.selected_steps)
+        if not QApplication.mouseButtons() and (entry := entry_for(selection)):
+            self.bring_into_view(entry.box(self.picture).adjusted(-10, -10, 10, 10))
 
     def _show(self, preview: Preview) -> None:
         self._preview = preview
@@ -121,31 +196,47 @@ class Canvas(Viewport):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.RightButton:
             return
-        point = self._scene_point(event)
-        if event.button() != Qt.MouseButton.LeftButton or event.modifiers():
+        point = self._finish_line(self._scene_point(event))
+        if point is None:
+            return
+        step_id = self._subject_at(point).step
+        if event.modifiers() == Qt.KeyboardModifier.ShiftModifier and step_id and self._document.selection.step:
+            self._document.extend_selection(step_id)
+        elif event.button() != Qt.MouseButton.LeftButton or event.modifiers():
             super().mousePressEvent(event)
         elif found := self._row_at(point):
             self._pressed_at = event.position().toPoint()
-            self._press_row(*found, point - found[0].pos(), event.globalPosition().toPoint())
+            self._press_row(*found, point - found[0].pos())
         else:
             subject = self._subject_at(point)
             if self.picture.node_at(point) or subject == PROGRAM:
                 super().mousePressEvent(event)
             self._document.select(subject)
 
-    def _press_row(self, node: ProcessNode, index: int, local: QPointF, on_screen: QPoint) -> None:
+    def _finish_line(self, point: QPointF) -> QPointF | None:
+        """Gives where the row under the point is afterwards, or None if the line was refused."""
+        found = self._row_at(point) if self.inline.entry else None
+        step = found and found[0].rows[found[1]].step
+        before = found and found[0].pos() + found[0].row_rect(found[1]).topLeft()
+        if not self.inline.finish():
+            self.inline.setFocus()
+            return None
+        if step and before is not None and (now := self.picture.find_row(step.id)):
+            return QPointF(point + now[0].pos() + now[0].row_rect(now[1]).topLeft() - before)
+        return point
+
+    def _press_row(self, node: ProcessNode, index: int, local: QPointF) -> None:
         row = node.rows[index]
-        self._document.select(Selection("step", row.step.id) if row.step else node.subject)
+        if not (row.step and row.step.id in self._document.selected_steps):
+            self._document.select(Selection("step", row.step.id) if row.step else node.subject)
         if node.on_port(local):
             self._gesture = WireDrag(self.picture, self.commands, node, index, 1 if local.x() > node.width / 2 else -1)
         elif row.step is None:
-            menu = self._new_menu()
-            fill_with_kinds(menu, lambda kind: self.add(kind, row.after[0][1]))
-            menu.popup(on_screen)
+            self._type_at(row.after[0][1])
         elif node.on_fold_mark(index, local):
             self.commands.fold(row.step.id, not row.folded)
         else:
-            self._gesture = RowDrag(self.picture, self.commands, row.step.id)
+            self._gesture = RowDrag(self.picture, self.commands, self._document.selected_steps)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self._scene_point(event)
@@ -168,16 +259,29 @@ class Canvas(Viewport):
                     next((n for n in nodes if n.subject == self._document.selection), nodes[0]).subject
                 )
         elif self._pressed_at is None:
+            before = self._document.drawing
             gesture.finish(self._scene_point(event))
+            if isinstance(gesture, WireDrag) and self._document.drawing is not before:
+                self.edit_requested.emit()
+        elif isinstance(gesture, RowDrag) and len(gesture.step_ids) > 1:
+            self._document.select(self._subject_at(self._scene_point(event)))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         point = self._scene_point(event)
         found = self._row_at(point)
         if found and found[0].on_fold_mark(found[1], point - found[0].pos()):
             self.mousePressEvent(event)
-        elif event.button() == Qt.MouseButton.LeftButton:
-            self._document.select(self._subject_at(point))
-            self.edit_requested.emit()
+        elif event.button() == Qt.MouseButton.LeftButton and self.inline.entry is None:
+            subject, node = self._subject_at(point), self.picture.node_at(point)
+            self._document.select(subject)
+            if isinstance(node, ProcessNode) and (declared := node.declaration_at(point - node.pos())):
+                self.inline.begin(Declaration(node.name, declared))
+            elif subject == PROGRAM:
+                self._drop(PROCESS, point)
+            else:
+                self.edit_in_place()
+        elif self.inline.entry:
+            self.inline.setFocus()
 
     def _hover(self, point: QPointF) -> None:
         found = self._row_at(point)
@@ -195,37 +299,27 @@ class Canvas(Viewport):
         lines = []
         if (found := self._row_at(self.mapToScene(event.pos()))) and (step := found[0].rows[found[1]].step):
             lines.append(found[0].rows[found[1]].text)
+            lines += [f"{each.message} {each.advice}" for each in self._findings if each.where.step == step.id]
             if share := found[0].marks.shares.get(step.id):
                 lines.append(f"{share.mean:.1%} of the time; from {share.least:.1%} to {share.most:.1%} over the ranks")
         QToolTip.showText(event.globalPos(), "".join(f"<p>{html.escape(line)}</p>" for line in lines), self)
         return True
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, step_id = event.key(), self._document.selection.step
+        key, held, text = event.key(), event.modifiers(), event.text()
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F2):
-            self.edit_requested.emit()
+            self.edit_in_place()
         elif key == Qt.Key.Key_Escape:
-            if self._gesture is None:
+            if self._gesture is None and self.inline.entry is None:
                 self._document.select(PROGRAM)
+            self.inline.cancel()
             self._gesture = None
             self._show(Preview())
-        elif key in (Qt.Key.Key_Up, Qt.Key.Key_Down):
-            if step_id and event.modifiers() & Qt.KeyboardModifier.AltModifier:
-                self.commands.shift_step(step_id, down=key == Qt.Key.Key_Down)
-            else:
-                self._select_neighbour(1 if key == Qt.Key.Key_Down else -1)
-        elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right) and step_id:
-            self.commands.fold(step_id, key == Qt.Key.Key_Left)
-        else:
+        elif text.isalpha() and not held & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier):
+            self.new_line()
+            QApplication.sendEvent(self.inline, event)
+        elif not (self.inline.finish() and follow_key(event, self._document, self.picture, self.commands)):
             event.ignore()
-
-    def _select_neighbour(self, offset: int) -> None:
-        order = [PROGRAM]
-        for process in self._document.drawing.processes:
-            node = self.picture.processes[process.name]
-            order += [node.subject, *(Selection("step", row.step.id) for row in node.rows if row.step)]
-        current = order.index(self._document.selection) if self._document.selection in order else 0
-        self._document.select(order[(current + offset) % len(order)])
 
     def _new_menu(self) -> QMenu:
         menu = QMenu(self)
@@ -233,30 +327,37 @@ class Canvas(Viewport):
         return menu
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        point = self.mapToScene(event.pos())
-        if event.reason() == QContextMenuEvent.Reason.Mouse:
+        if (point := self._finish_line(self.mapToScene(event.pos()))) is None:
+            return
+        if event.reason() == QContextMenuEvent.Reason.Mouse and self._subject_at(point) not in self.chosen():
             self._document.select(self._subject_at(point))
         subject, menu = self._document.selection, self._new_menu()
+        if missing := undeclared(self._document.drawing, subject.place(self._document.drawing)):
+            menu.addAction(f"Declare {', '.join(map(str, missing))}", self.commands.declare_missing)
         if subject == PROGRAM:
             menu.addAction("Add process", lambda: self._drop(PROCESS, point))
             menu.addAction("Fit to window", self.fit_all)
+        else:
+            menu.addAction("Edit in place", self.edit_in_place)
         if subject.kind in ("process", "step"):
             fill_with_kinds(menu.addMenu("Add step"), self.add)
-        if subject.step and "else" in KINDS[(found := locate(self._document.drawing, subject.step)).step.kind].blocks:
-            slot = Slot(found.process.name, len(found.step.blocks.get("else", ())), subject.step, "else")
+        if subject.step and locate(self._document.drawing, subject.step).step.kind == "if":
+            slot = end_of_block(self._document.drawing, subject.step, "else")
             fill_with_kinds(menu.addMenu("Add to else"), lambda kind: self.add(kind, slot))
-        if subject != PROGRAM:
-            menu.addAction("Delete", self.delete_selected)
+        menu.addSeparator()
+        menu.addActions([action for action in self.context_actions if action.isEnabled()])
         menu.popup(event.globalPos())
 
     def dragEnterEvent(self, event: QDragMoveEvent) -> None:
-        event.setAccepted(event.mimeData().hasFormat(PALETTE_MIME))
+        event.setAccepted(event.mimeData().hasFormat(PALETTE_MIME) and self.inline.finish())
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         line = slot_under(self.picture, self._scene_point(event))[1]
         is_process = _dragged_item(event) == PROCESS
         self._show(Preview(gap=None if is_process else line))
-        event.setAccepted(is_process or line is not None or not self.picture.processes)
+        event.setAccepted(
+            is_process or _dragged_item(event) in PATTERN_NAMED or line is not None or not self.picture.processes
+        )
 
     def dragLeaveEvent(self, event: QEvent) -> None:
         self._show(Preview())
@@ -269,6 +370,10 @@ class Canvas(Viewport):
     def _drop(self, item: str, point: QPointF) -> None:
         position = (round(point.x()) - 60, round(point.y()) - 16)
         slot = slot_under(self.picture, point)[0]
+        if item in PATTERN_NAMED:
+            self.commands.add_pattern(PATTERN_NAMED[item], slot, None if slot else position)
+            self._show_all_of_it()
+            return
         if item == PROCESS:
             self.commands.add_process(position)
         elif item not in KINDS or not self.commands.add_step(item, slot, position):

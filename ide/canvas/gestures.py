@@ -36,14 +36,14 @@ def slot_under(picture: Picture, point: QPointF) -> tuple[Slot, QLineF] | tuple[
 class RowDrag:
     picture: Picture
     commands: Commands
-    step_id: str
+    step_ids: list[str]
 
     def preview(self, point: QPointF) -> Preview:
         return Preview(gap=slot_under(self.picture, point)[1])
 
     def finish(self, point: QPointF) -> None:
         if slot := slot_under(self.picture, point)[0]:
-            self.commands.move_step(self.step_id, slot)
+            self.commands.move_steps(self.step_ids, slot)
 
 
 class WireDrag:

@@ -1,7 +1,7 @@
 """The nodes: a process with its variables and rows, and a hub."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +10,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsItem
 
+from codegen.edits.declaring import Declared
 from codegen.edits.slots import Slot
 from codegen.edits.wires import link_of
+from codegen.model.drawing import LANGUAGE_NAMES, Language, Step, code_key
 from groundwork.findings import Severity
 from ide.canvas.rows import Row
 from ide.selection import Selection
@@ -20,7 +22,7 @@ from viz.analysis.steps import StepShare
 
 HEADER, LINE, ROW, INDENT, PAD, PORT = 32, 17, 22, 15, 14, 4.5
 PORT_REACH = 9  # how far from a node's edge a press still starts a wire
-_FIGURE, _NARROWEST, _WIDEST = 42, 210, 720
+_FIGURE, _BADGE, _NARROWEST, _WIDEST = 42, 74, 210, 720
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -49,7 +51,8 @@ def draw_text(
 class Marks:
     """What is painted over the rows, by step id."""
 
-    selected: str | None = None
+    selected: Collection[str] = ()
+    language: Language = "c"
     faults: Mapping[str, Severity] = field(default_factory=dict)
     shares: Mapping[str, StepShare] = field(default_factory=dict)
 
@@ -112,36 +115,50 @@ class ProcessNode(Node):
         self.marks = Marks()
         self.hovered: int | None = None
         self._caption = ""
-        self._declarations: list[str] = []
-        self._lines: list[str] = []
+        self._declarations: list[Declared] = []
+        self.declaration_boxes: dict[Declared, QRectF] = {}
+        self._lines = 0
 
-    def show_process(self, rows: list[Row], caption: str, declarations: list[str]) -> None:
+    def show_process(self, rows: list[Row], caption: str, declarations: list[Declared]) -> None:
         if (rows, caption, declarations) == (self.rows, self._caption, self._declarations):
             return
         self.rows, self._caption, self._declarations, self.hovered = rows, caption, declarations, None
         font, small = canvas_font(), canvas_font(11)
         wanted = max(
             text_width(self.name, canvas_font(15, True)) + text_width(caption, small) + 3 * PAD,
-            *(_text_left(row.depth) + text_width(row.text, font) + _FIGURE + PAD for row in rows),
+            *(_text_left(row.depth) + text_width(row.text, font) + _room_after(row) + PAD for row in rows),
+            *(text_width(_shown(declared), small) + 2 * PAD for declared in declarations),
         )
         width = min(max(wanted, _NARROWEST), _WIDEST)
-        self._lines = []
-        for text in declarations:
-            if self._lines and text_width(joined := f"{self._lines[-1]}  ·  {text}", small) <= width - 2 * PAD:
-                self._lines[-1] = joined
-            else:
-                self._lines.append(text)
+        self.declaration_boxes, self._lines, x = {}, 0, math.inf
+        for declared in declarations:
+            length = min(text_width(_shown(declared), small), width - 2 * PAD)
+            if x + length > width - PAD:
+                self._lines, x = self._lines + 1, PAD
+            self.declaration_boxes[declared] = QRectF(x, HEADER - 2 + LINE * (self._lines - 1), length, LINE)
+            x += length + PAD
         self._resize(width, self._rows_top + ROW * len(rows) + 5)
 
     @property
     def _rows_top(self) -> float:
-        return HEADER + LINE * len(self._lines) + (9 if self._lines else 4)
+        return HEADER + LINE * self._lines + (9 if self._lines else 4)
 
     def row_rect(self, index: int) -> QRectF:
         return QRectF(0, self._rows_top + ROW * index, self.width, ROW)
 
     def text_rect(self, index: int) -> QRectF:
         return self.row_rect(index).adjusted(_text_left(self.rows[index].depth), 0, -PAD, 0)
+
+    def title_rect(self) -> QRectF:
+        return QRectF(PAD, 2, self.width - 2 * PAD, HEADER - 2)
+
+    def declaration_at(self, point: QPointF) -> Declared | None:
+        return next((declared for declared, box in self.declaration_boxes.items() if box.contains(point)), None)
+
+    def badge(self, index: int) -> str:
+        """Says that the row's code is not there in the chosen language."""
+        lacking = any(_lacks(step, self.marks.language) for step in self.rows[index].shown_steps)
+        return f"no {LANGUAGE_NAMES[self.marks.language]}" if lacking else ""
 
     def row_at(self, point: QPointF) -> int | None:
         index = math.floor((point.y() - self._rows_top) / ROW)
@@ -171,12 +188,13 @@ class ProcessNode(Node):
     def paint(self, painter: QPainter, *_: object) -> None:
         look = colours()
         self._paint_body(painter, 8, QColor(look.border))
-        title = QRectF(PAD, 2, self.width - 2 * PAD, HEADER - 2)
+        title = self.title_rect()
         draw_text(painter, title, self.name, canvas_font(15, True), look.text)
         draw_text(painter, title, self._caption, canvas_font(11), look.muted, _RIGHT)
-        for number, line in enumerate(self._lines):
-            box = QRectF(PAD, HEADER - 2 + LINE * number, title.width(), LINE)
-            draw_text(painter, box, line, canvas_font(11), look.muted)
+        for declared, box in self.declaration_boxes.items():
+            draw_text(painter, box, _shown(declared), canvas_font(11), look.muted)
+            if box.left() > PAD:
+                draw_text(painter, box.translated(-PAD / 2 - 2, 0), "·", canvas_font(11), look.muted)
         painter.setPen(faded(look.border, 150))
         painter.drawLine(QLineF(1, self._rows_top - 4, self.width - 1, self._rows_top - 4))
         for index in range(len(self.rows)):
@@ -186,7 +204,7 @@ class ProcessNode(Node):
     def _paint_row(self, painter: QPainter, index: int) -> None:
         look, row, box, text_box = colours(), self.rows[index], self.row_rect(index), self.text_rect(index)
         ids = [step.id for step in row.shown_steps]
-        if self.marks.selected in ids:
+        if any(each in self.marks.selected for each in ids):
             painter.setPen(QColor(look.accent))
             painter.setBrush(faded(look.accent, 50))
             painter.drawRoundedRect(box.adjusted(6, 0.5, -6, -0.5), 3, 3)
@@ -212,7 +230,16 @@ class ProcessNode(Node):
         else:
             painter.drawRoundedRect(QRectF(left, box.top() + 3, 3.5, ROW - 6), 1.5, 1.5)
         text_box.adjust(0, 0, -_FIGURE, 0)
+        if lack := self.badge(index):
+            width = text_width(lack, canvas_font(10, True)) + 10
+            badge = QRectF(self.width - PAD - width, box.center().y() - 7.5, width, 15)
+            text_box.setRight(badge.left() - 4)
+            painter.setBrush(QColor(look.error))
+            painter.drawRoundedRect(badge, 7.5, 7.5)
+            draw_text(painter, badge, lack, canvas_font(10, True), look.node, Qt.AlignmentFlag.AlignCenter)
         draw_text(painter, text_box, row.text, canvas_font(), look.text)
+        if lack:
+            return
         if faults := {self.marks.faults[each] for each in ids if each in self.marks.faults}:
             badge = QRectF(self.width - PAD - (_FIGURE + 8 if shares else 14), box.center().y() - 7, 14, 14)
             painter.setPen(Qt.PenStyle.NoPen)
@@ -246,3 +273,15 @@ class ProcessNode(Node):
 
 def _text_left(depth: int) -> float:
     return PAD + depth * INDENT + 11
+
+
+def _shown(declared: Declared) -> str:
+    return declared.line.removeprefix("const ")
+
+
+def _lacks(step: Step, language: Language) -> bool:
+    return step.kind == "code" and code_key(step.fields, language) is None
+
+
+def _room_after(row: Row) -> float:
+    return _BADGE if any(step.kind == "code" for step in row.shown_steps) else _FIGURE

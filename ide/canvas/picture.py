@@ -1,6 +1,7 @@
 """Keeps the items of a scene in step with a drawing, touching only those that differ."""
 
-from collections.abc import Callable, Iterable, Mapping
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
 from typing import TypeVar
@@ -8,7 +9,10 @@ from typing import TypeVar
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtWidgets import QGraphicsScene
 
+from codegen.edits.arrange import arrange
+from codegen.edits.declaring import declared_in
 from codegen.edits.processes import Point
+from codegen.edits.slots import Slot
 from codegen.model.drawing import REST, Drawing, Process
 from codegen.model.wiring import End, channels, hubs
 from groundwork.words import counted
@@ -20,6 +24,8 @@ from ide.canvas.wires import Wire, label_width
 from ide.selection import Selection
 
 Item = TypeVar("Item", ProcessNode, HubNode, Wire)
+
+_BESIDE_LABEL = 70
 
 
 class Picture:
@@ -50,7 +56,8 @@ class Picture:
 
         return of(self.processes), of(self.hubs)
 
-    def show(self, drawing: Drawing, ranks: int) -> None:
+    def show(self, drawing: Drawing, ranks: int, draft: Slot | None = None) -> None:
+        """`draft` is where a blank row makes room for a line that is being typed."""
         self._drawing, self._arranging = drawing, True
         joined = hubs(drawing)
         names = [process.name for process in drawing.processes]
@@ -59,20 +66,17 @@ class Picture:
         self._match(self._hub_wires, joined, lambda name: Wire(Selection("hub", name)))
         self._match(self.wires, channels(drawing), lambda name: Wire(Selection("channel", name)))
         for process in drawing.processes:
-            declarations = [f"{name} = {text}" for name, text in process.constants.items()]
-            declarations += [f"{name}: {text}" for name, text in process.variables.items()]
-            rows = rows_of(process, drawing.layout.folded)
-            self.processes[process.name].show_process(rows, _caption(drawing, process, ranks), declarations)
+            rows = rows_of(process, drawing.layout.folded, draft)
+            self.processes[process.name].show_process(rows, _caption(drawing, process, ranks), declared_in(process))
         for name, members in joined.items():
             self.hubs[name].show_hub(members[0][1].kind)
-        self._place(joined)
-        self._arranging = False
-        self._reroute()
+        self._place()
         self.mark()
 
     def describe_channels(self, descriptions: Mapping[str, str]) -> None:
-        self._descriptions = descriptions
-        self._reroute()
+        if descriptions != self._descriptions:
+            self._descriptions = descriptions
+            self._place()
 
     def mark(self, **changes: object) -> None:
         self._marks = replace(self._marks, **changes)  # type: ignore[arg-type]
@@ -80,9 +84,9 @@ class Picture:
             node.marks = self._marks
             node.update()
 
-    def emphasise(self, selection: Selection) -> None:
+    def emphasise(self, selection: Selection, steps: Collection[str] = ()) -> None:
         """Show the selection, and the wire of a selected step."""
-        self.mark(selected=selection.step)
+        self.mark(selected=steps)
         fields = next((step.fields for _, step in self._drawing.all_steps() if step.id == selection.step), {})
         for wire in (*self.wires.values(), *self._hub_wires.values()):
             wire.emphasised = wire.subject == selection or fields.get(wire.subject.kind) == wire.subject.name
@@ -112,21 +116,24 @@ class Picture:
                 items[name] = make(name)
                 self._scene.addItem(items[name])
 
-    def _place(self, joined: Mapping[str, list[End]]) -> None:
-        layout, placed = self._drawing.layout, []
+    def _place(self) -> None:
+        def sizes(nodes: Mapping[str, Node]) -> dict[str, tuple[float, float]]:
+            return {name: (node.width, node.height) for name, node in nodes.items()}
+
+        layout = arrange(self._drawing, sizes(self.processes), sizes(self.hubs), keep_placed=True).layout
+        boxes: dict[Node, QRectF] = {}
         for nodes, places in ((self.processes, layout.processes), (self.hubs, layout.hubs)):
-            for name in nodes.keys() & places.keys():
-                nodes[name].setPos(*places[name])
-                placed.append(nodes[name].scene_body())
-        for process in self._drawing.processes:
-            if process.name not in layout.processes:
-                self.processes[process.name].setPos(placement.beside(placed))
-                placed.append(self.processes[process.name].scene_body())
-        for name, hub in self.hubs.items():
-            if name not in layout.hubs:
-                members = [self.processes[process.name].scene_body() for process, _ in joined[name]]
-                hub.setPos(placement.among(hub.body().size(), members, placed))
-                placed.append(hub.scene_body())
+            boxes |= {node: node.body().translated(*places[name]) for name, node in nodes.items()}
+        gaps: dict[frozenset[Node], float] = {}
+        for name, ends in channels(self._drawing).items():
+            pair = frozenset[Node](self.processes[process.name] for process, _ in ends.sends + ends.receives)
+            needed = label_width(name, self._descriptions.get(name, "")) + _BESIDE_LABEL
+            gaps[pair] = max(gaps.get(pair, 0), math.ceil(needed))
+        self._arranging = True
+        for node, corner in placement.make_room(boxes, gaps).items():
+            node.setPos(corner)
+        self._arranging = False
+        self._reroute()
 
     def _reroute(self) -> None:
         if self._arranging:

@@ -1,10 +1,15 @@
-"""Places for the nodes that the drawing's layout does not name."""
+"""Keeps nodes clear of each other as they grow."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TypeVar
 
-from PySide6.QtCore import QPointF, QRectF, QSizeF
+from PySide6.QtCore import QPointF, QRectF
 
-GAP = 190  # room for a wire with its label
+from codegen.edits.arrange import COLUMN_GAP
+
+Key = TypeVar("Key", bound=Hashable)
+
+_CLEARANCE = 16
 
 
 def beside(placed: Sequence[QRectF]) -> QPointF:
@@ -12,14 +17,23 @@ def beside(placed: Sequence[QRectF]) -> QPointF:
     if not placed:
         return QPointF()
     last = max(placed, key=QRectF.right)
-    return QPointF(last.right() + GAP, last.top())
+    return QPointF(last.right() + COLUMN_GAP, last.top())
 
 
-def among(size: QSizeF, members: Sequence[QRectF], placed: Sequence[QRectF]) -> QPointF:
-    """A hub goes between its processes, below them so that it is clear of their channels."""
-    left, right = min(box.right() for box in members), max(box.left() for box in members)
-    x = (left + right) / 2 if left < right else max(box.right() for box in members) + GAP / 2
-    spot = QRectF(QPointF(x - size.width() / 2, max(box.bottom() for box in members) + 16), size)
-    while any(box.adjusted(-10, -10, 10, 10).intersects(spot) for box in placed):
-        spot.translate(0, 20)
-    return spot.topLeft()
+def make_room(boxes: Mapping[Key, QRectF], gaps: Mapping[frozenset[Key], float]) -> dict[Key, QPointF]:
+    """A node gives way to those left of it and above it. `gaps` has the room that the labels between two nodes need."""
+    settled: dict[Key, QRectF] = {}
+    for key in sorted(boxes, key=lambda key: boxes[key].x() + boxes[key].y()):
+        box, moved = QRectF(boxes[key]), True
+        while moved:  # it ends, since a node only ever moves right or down, past another
+            moved = False
+            for other_key, other in settled.items():
+                gap = gaps.get(frozenset((key, other_key)), _CLEARANCE)
+                if box.intersects(other.adjusted(0, 0, gap - 1, _CLEARANCE - 1)):
+                    if box.left() - other.left() >= box.top() - other.top():
+                        box.moveLeft(other.right() + gap)
+                    else:
+                        box.moveTop(other.bottom() + _CLEARANCE)
+                    moved = True
+        settled[key] = box
+    return {key: box.topLeft() for key, box in settled.items()}

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QPainterPath
 
 LABEL_HEIGHT = 18
-_HUB_LANE, _FIRST_LANE, _LANE, _CORNER, _LOOP, _LEAST_GAP = 20, 32, 12, 8, 5, 50
+_HUB_LANE, _LOOP_REACH, _LABEL_GAP, _LANE, _CORNER, _LOOP, _LEAST_GAP = 20, 28, 34, 12, 8, 5, 50
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,11 @@ class Channel:
     def complete(self) -> bool:
         return len({plug.receives for plug in self.plugs}) == 2
 
+    @property
+    def is_loop(self) -> bool:
+        """Out of a row and back into it."""
+        return self.span[0] == self.span[1] and self.complete
+
 
 def route_channels(channels: Sequence[Channel], obstacles: Sequence[QRectF]) -> dict[str, Route]:
     """Between nodes that face each other a wire goes across. Otherwise it takes a lane beside them."""
@@ -73,12 +78,13 @@ def route_channels(channels: Sequence[Channel], obstacles: Sequence[QRectF]) -> 
             edge = (-1, left) if right in busy_edges and left not in busy_edges else (1, right)
             beside.setdefault(edge, []).append(channel)
     for (side, x), group in beside.items():
-        lanes = _deal_lanes(group)
-        label_x = x + side * (_FIRST_LANE + _LANE * max(lanes.values()) + 10)
+        # Labels stand between the node and the lanes, each on the wire from its own row, so none can be mistaken.
+        lanes = _deal_lanes([channel for channel in group if not channel.is_loop])
+        first_lane = x + side * (_LABEL_GAP + max(channel.label_width for channel in group) + _LANE)
         for channel in group:
-            routes[channel.name] = _in_lane(
-                channel, side, x + side * (_FIRST_LANE + _LANE * lanes[channel.name]), label_x, taken
-            )
+            label_x = x + side * _LABEL_GAP
+            lane_x = x + side * _LOOP_REACH if channel.is_loop else first_lane + side * _LANE * lanes[channel.name]
+            routes[channel.name] = _in_lane(channel, side, lane_x, label_x, taken)
     return routes
 
 
@@ -150,7 +156,7 @@ def _deal_lanes(channels: Sequence[Channel]) -> dict[str, int]:
 
 def _in_lane(channel: Channel, side: int, lane_x: float, label_x: float, taken: list[QRectF]) -> Route:
     top, bottom = channel.span
-    is_loop = top == bottom and channel.complete  # out of a row and back into it
+    is_loop = channel.is_loop
     if is_loop:
         top, bottom = top - _LOOP, bottom + _LOOP
     corner = min(_CORNER, (bottom - top) / 2)
@@ -165,10 +171,10 @@ def _in_lane(channel: Channel, side: int, lane_x: float, label_x: float, taken: 
             arrows.append((start, side))
     path.moveTo(lane_x, top + corner)
     path.lineTo(lane_x, bottom - corner)
-    y = (top + bottom) / 2
+    y = channel.plugs[0].y
     left = label_x if side > 0 else label_x - channel.label_width
     label = _clear_of(QRectF(left, y - LABEL_HEIGHT / 2, channel.label_width, LABEL_HEIGHT), taken)
-    leader = QPainterPath(QPointF(lane_x, min(max(label.center().y(), top + corner), bottom - corner)))
+    leader = QPainterPath(QPointF(label_x - side * (_LABEL_GAP - _LOOP_REACH), y))
     leader.lineTo(label_x, label.center().y())
     return Route(path, [(plug, side) for plug in channel.plugs], arrows, label, leader, channel.complete)
 

@@ -1,18 +1,23 @@
 """A process as the rows that its node shows, and the places between them."""
 
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from codegen.edits.errors import EditRefused
 from codegen.edits.slots import Slot, end_of, open_blocks
-from codegen.model.drawing import Process, Step, walk
+from codegen.edits.steps import insert_step
+from codegen.model.drawing import Drawing, Process, Step, walk
 from codegen.model.kinds import CASES
 from codegen.model.labels import label
 from groundwork.words import counted
 
+_DRAFT = "\0draft"
+
 
 @dataclass(frozen=True)
 class Row:
-    """A step, or a row without one: an `else`, an empty block, or the end of the process."""
+    """A step, or a row without one: an `else`, an empty block, a line being typed, or the end of the process."""
 
     text: str
     depth: int
@@ -32,8 +37,12 @@ class Row:
         return next((place for place in self.after if place[0] <= depth), self.after[-1])
 
 
-def rows_of(process: Process, folded: Container[str]) -> list[Row]:
+def rows_of(process: Process, folded: Container[str], draft: Slot | None = None) -> list[Row]:
     end = end_of(process)
+    if draft and draft.process == process.name:
+        blank = Step(_DRAFT, "receive" if draft.block == CASES else "set")
+        with suppress(EditRefused):  # too deep
+            process = insert_step(Drawing(processes=(process,)), draft, blank).processes[0]
     return [*_rows(process.steps, Slot(process.name, 0), 0, (), folded), Row("+ step", 0, end, ((0, end),))]
 
 
@@ -43,7 +52,9 @@ def _rows(
     for step in steps:
         after = ((depth, slot.next()), *(outer if step is steps[-1] else ()))
         blocks = [name for name in open_blocks(step, slot) if name != "else" or name in step.blocks]
-        if step.blocks and step.id in folded:
+        if step.id == _DRAFT:
+            yield Row("", depth, slot, after)
+        elif step.blocks and step.id in folded:
             hidden = counted(len(list(walk([step]))) - 1, "step")
             yield Row(f"{label(step)}  … {hidden}", depth, slot, after, step, folded=True)
         elif not blocks:

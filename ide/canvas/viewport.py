@@ -3,7 +3,7 @@
 from NodeGraphQt.constants import ViewerEnum
 from NodeGraphQt.qgraphics.pipe import PipeItem
 from NodeGraphQt.widgets.viewer import NodeViewer
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QGraphicsView
 
@@ -13,6 +13,8 @@ _SMALLEST, _LARGEST, _GRID = 0.15, 4.0, 40
 
 
 class Viewport(NodeViewer):
+    view_changed = Signal()
+
     def __init__(self) -> None:
         self._fitted: QRectF | None = None  # what stays in view on a resize, until the user zooms or pans
         self.natural_zoom = 1.0  # fitting enlarges no further
@@ -55,6 +57,10 @@ class Viewport(NodeViewer):
     def _set_viewer_pan(self, x: float, y: float) -> None:
         self._fitted = None
         super()._set_viewer_pan(x, y)
+
+    def _update_scene(self) -> None:
+        super()._update_scene()
+        self.view_changed.emit()
 
     def _items_near(self, *search: object) -> list[object]:
         """Without the wires, which the viewer would try to plug in anew."""

@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QFont,
     QFontDatabase,
     QKeyEvent,
+    QKeySequence,
     QPainter,
     QPaintEvent,
     QResizeEvent,
@@ -17,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from codegen.model.drawing import Language
+from ide.code.finding import FindBar
 from ide.code.highlighting import Highlighter
 from ide.theme import colours, faded
 
@@ -36,6 +38,9 @@ class CodeEditor(QPlainTextEdit):
         self._highlighter = Highlighter(self.document())
         self._gutter = _Gutter(self)
         self.marked_lines: list[int] = []
+        self._line_marks: list[QTextEdit.ExtraSelection] = []
+        self.find_bar = FindBar(self)
+        self.find_bar.matched.connect(self._show_marks)
         self.setFont(code_font())
         self.setTabStopDistance(self.fontMetrics().horizontalAdvance(INDENT))
         self.set_language(language)
@@ -62,7 +67,32 @@ class CodeEditor(QPlainTextEdit):
             mark.format.setBackground(faded(colour, 50))
             mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
             marks.append(mark)
-        self.setExtraSelections(marks)
+        self._line_marks = marks
+        self._show_marks()
+
+    def find_text(self) -> None:
+        self.find_bar.offer()
+        self._fit_gutter()
+
+    def _show_marks(self) -> None:
+        found = []
+        for match in self.find_bar.matches:
+            mark = QTextEdit.ExtraSelection()
+            mark.cursor = match
+            mark.format.setBackground(faded(colours().warning, 90))
+            found.append(mark)
+        self.setExtraSelections([*self._line_marks, *found])
+        self._fit_gutter()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            # With no typing of its own to take back, Undo and Redo are the drawing's.
+            keys, text = QKeySequence.StandardKey, self.document()
+            if (event.matches(keys.Undo) and not text.isUndoAvailable()) or (
+                event.matches(keys.Redo) and not text.isRedoAvailable()
+            ):
+                return False
+        return super().event(event)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -77,7 +107,9 @@ class CodeEditor(QPlainTextEdit):
         cursor, key = self.textCursor(), event.key()
         before = cursor.block().text()[: cursor.positionInBlock()]
         in_indentation = bool(before) and not before.strip(" ") and not cursor.hasSelection()
-        if self.isReadOnly():
+        if key == Qt.Key.Key_F3:
+            self.find_bar.step(backwards=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+        elif self.isReadOnly():
             super().keyPressEvent(event)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             deeper = INDENT if before.rstrip().endswith((":", "{")) else ""
@@ -110,9 +142,11 @@ class CodeEditor(QPlainTextEdit):
 
     def _fit_gutter(self) -> None:
         width = self.fontMetrics().horizontalAdvance("9" * max(len(str(self.blockCount())), 2)) + 12
-        self.setViewportMargins(width, 0, 0, 0)
+        top = 0 if self.find_bar.isHidden() else self.find_bar.sizeHint().height()
+        self.setViewportMargins(width, top, 0, 0)
         inside = self.contentsRect()
-        self._gutter.setGeometry(inside.left(), inside.top(), width, inside.height())
+        self.find_bar.setGeometry(inside.left(), inside.top(), width + self.viewport().width(), top)
+        self._gutter.setGeometry(inside.left(), inside.top() + top, width, inside.height() - top)
 
 
 class _Gutter(QWidget):

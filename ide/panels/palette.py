@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QListWidget, QListWidge
 
 from codegen.examples import list_examples
 from codegen.model.kinds import KINDS, Family
+from codegen.patterns import PATTERNS
 from ide.theme import icon, kind_colour
 
 PALETTE_MIME = "application/x-rankloom-palette-item"
 PROCESS = "process"
+PATTERN_NAMED = {pattern.name: pattern for pattern in PATTERNS}
 
 _NAME = Qt.ItemDataRole.UserRole
 _SECTIONS: dict[str, tuple[Family, ...]] = {
@@ -47,6 +49,17 @@ _ICONS = {
     "while": "sync",
     "if": "source-branch",
     "break": "debug-step-out",
+}
+_PATTERN_ICONS = {
+    "ring": "rotate-right",
+    "farm": "sitemap-outline",
+    "pipeline": "ray-start-arrow",
+    "halo-1d": "view-column-outline",
+    "halo-2d": "grid",
+    "scatter-gather": "call-split",
+    "tiles": "view-grid-outline",
+    "tree": "file-tree-outline",
+    "butterfly": "butterfly-outline",
 }
 
 
@@ -105,15 +118,23 @@ class Palette(_Choices):
         self.setDragDropMode(QAbstractItemView.DragDropMode.DragOnly)
         self._add(PROCESS, icon("card-text-outline"), "One rank or many that run the same steps.")
         for section in _SECTIONS:
-            heading = QListWidgetItem(section, self)
-            heading.setFlags(Qt.ItemFlag.ItemIsEnabled)
-            font = heading.font()
-            font.setBold(True)
-            heading.setFont(font)
-            heading.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
-            heading.setSizeHint(QSize(0, self.fontMetrics().height() + 8))
+            if section == "Collectives":
+                self._add_heading("Patterns")
+                for pattern in PATTERNS:
+                    picture = icon(_PATTERN_ICONS.get(pattern.name, "shape-outline"))
+                    self._add(pattern.name, picture, f"{pattern.title}. {pattern.description}")
+            self._add_heading(section)
             for kind in _kinds_in(section):
                 self._add(kind, _kind_icon(kind), KINDS[kind].summary)
+
+    def _add_heading(self, text: str) -> None:
+        heading = QListWidgetItem(text, self)
+        heading.setFlags(Qt.ItemFlag.ItemIsEnabled)
+        font = heading.font()
+        font.setBold(True)
+        heading.setFont(font)
+        heading.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
+        heading.setSizeHint(QSize(0, self.fontMetrics().height() + 8))
 
     def mimeData(self, items: Iterable[QListWidgetItem]) -> QMimeData:
         data = QMimeData()

@@ -4,15 +4,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from codegen.edits.completion import completions
 from codegen.edits.errors import BadName, EditRefused
-from codegen.edits.processes import change_process, rename_process, reorder_process
+from codegen.edits.processes import change_process, reorder_process
+from codegen.edits.references import Sort
+from codegen.edits.renaming import Named, rename
 from codegen.edits.slots import process_named
-from codegen.model.drawing import LANGUAGE_NAMES, PARAMETER_TYPES, REST, Drawing, Grid, Language, Parameter
+from codegen.model.drawing import LANGUAGE_NAMES, PARAMETER_TYPES, Drawing, Grid, Language, Parameter
+from groundwork.findings import Place
 from ide.document import Document
+from ide.properties.completing import Suggest, words
 from ide.properties.fields import Binding, ChoiceField, CodeField, Column, NameField, Rows, TableField, TextField
 from ide.properties.form import Form
-
-_SCALARS = ("int", "long", "float", "double", "char")
 
 
 def program_form(document: Document, language: Language) -> Form:
@@ -29,11 +32,21 @@ def program_form(document: Document, language: Language) -> Form:
     languages: dict[str, str] = {key: name for key, name in LANGUAGE_NAMES.items()}  # noqa: C416
     form.add("language", "Language", ChoiceField(bind("language"), languages))
     form.add("flags", "Flags", TextField(bind("flags"), "for the compiler, as in -O3"))
-    columns = [Column("name", stretch=3), Column("type", PARAMETER_TYPES, 2), Column("default", stretch=2)]
-    form.add("parameters", "Parameters", TableField(bind("parameters", _parameter_rows, _parameters), columns))
-    form.add("requires", "Requires", TableField(bind("requires", _as_rows, _as_list), [Column("as in size >= 2")]))
-    columns = [Column("record"), Column("field"), Column("type", _SCALARS)]
-    form.add("types", "Record types", TableField(bind("types", _type_rows, _types), columns))
+    columns = [Column("name", stretch=3), Column("type", words(*PARAMETER_TYPES), 2), Column("default", stretch=2)]
+    form.add(
+        "parameters",
+        "Parameters",
+        TableField(_renaming(bind("parameters", _parameter_rows, _parameters), "parameter"), columns),
+    )
+    form.add(
+        "requires",
+        "Requires",
+        TableField(
+            bind("requires", _as_rows, _as_list), [Column("as in size >= 2", _names(document, None, "requires"))]
+        ),
+    )
+    columns = [Column("record"), Column("field"), Column("type", _names(document, None, "types."))]
+    form.add("types", "Record types", TableField(_renaming(bind("types", _type_rows, _types), "record"), columns))
     form.add("files", "Files", TableField(bind("files", _as_rows, _as_list), [Column("a source or an input file")]))
     form.add("preamble", "Preamble: includes and helpers", CodeField(bind("preamble"), language))
     return form
@@ -48,29 +61,58 @@ def process_form(document: Document, name: str) -> Form:
             lambda drawing, value: change_process(drawing, name, **{key: take(value)}),
         )
 
-    def table(key: str, second: Column, default: str = "") -> TableField:
+    def table(sort: Sort, hint: str, default: str = "") -> TableField:
+        key = f"{sort}s"
         binding = bind(key, lambda texts: list(texts.items()), lambda rows: _mapping(rows, default))
-        return TableField(binding, [Column("name", stretch=2), second])
+        return TableField(
+            _renaming(binding, sort, name),
+            [Column("name", stretch=2), Column(hint, _names(document, name, f"{key}."), 3)],
+        )
 
     def order(drawing: Drawing) -> str:
         return str([process.name for process in drawing.processes].index(name))
 
     form = Form("Process")
-    rename: Binding[str] = Binding(document, "name", lambda _: name, lambda old, new: rename_process(old, name, new))
-    form.add("name", "Name", NameField(rename))
+    naming: Binding[str] = Binding(
+        document, "name", lambda _: name, lambda old, new: rename(old, Named("process", name), new)
+    )
+    form.add("name", "Name", NameField(naming))
     tip = "How many ranks run this process: an expression, or rest for all that the others leave."
-    form.add("count", "Ranks", TextField(bind("count"), "1, size // 2 or rest", tip, lambda: [REST]))
+    form.add("count", "Ranks", TextField(bind("count"), "1, size // 2 or rest", tip, _names(document, name, "count")))
     if (number := len(document.drawing.processes)) > 1:
         choices = {str(index): f"{index + 1} of {number} to be dealt ranks" for index in range(number)}
         binding = Binding(document, "order", order, lambda old, index: reorder_process(old, name, int(index)))
         form.add("order", "Order", ChoiceField(binding, choices))
-    types = (*_SCALARS, *document.drawing.types)
-    form.add("variables", "Variables", table("variables", Column("int, double[n], char[]", types, 3), "int"))
-    form.add("constants", "Constants", table("constants", Column("expression", stretch=3)))
-    columns = [Column("size, or auto", ("auto",)), Column("wraps: true or false", ("true", "false"))]
+    form.add("variables", "Variables", table("variable", "int, double[n], char[]", "int"))
+    form.add("constants", "Constants", table("constant", "expression"))
+    columns = [
+        Column("size, or auto", _names(document, name, "grid")),
+        Column("wraps: true or false", words("true", "false")),
+    ]
     form.add("grid", "Grid: a row for each dimension", TableField(bind("grid", _grid_rows, _grid), columns))
-    form.add("groups", "Groups", table("groups", Column("as in coords[0]", stretch=3)))
+    form.add("groups", "Groups", table("group", "as in coords[0]"))
     return form
+
+
+def _names(document: Document, process: str | None, key: str) -> Suggest:
+    return lambda before: completions(document.drawing, Place(process=process, key=key), before)
+
+
+def _renaming(table: Binding[Rows], sort: Sort, owner: str = "") -> Binding[Rows]:
+    """A name typed over another is a renaming, which follows through."""
+
+    def write(drawing: Drawing, rows: Rows) -> Drawing:
+        old_rows = table.read(drawing)
+        changed = [(old, new) for old, new in zip(old_rows, rows, strict=False) if old != new]
+        if len(rows) == len(old_rows) and len(changed) == 1:
+            old, new = changed[0]
+            if old[1:] == new[1:] and not (sort == "record" and new[0] in drawing.types):
+                return rename(drawing, Named(sort, old[0], owner), new[0])
+            if sort == "record" and old[::2] == new[::2] and old[1] and new[1]:
+                return rename(drawing, Named("field", old[1], old[0]), new[1])
+        return table.write(drawing, rows)
+
+    return replace(table, write=write)
 
 
 def _same(value: Any) -> Any:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QEvent, QSignalBlocker, QStringListModel, Qt, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLineEdit, QTabWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QTabWidget, QToolButton, QWidget
 
 from codegen.model.drawing import LANGUAGE_NAMES, LANGUAGES, Drawing, Language, code_key
 from ide.code.editor import CodeEditor
 from ide.document import Document
+from ide.properties.completing import Completions, Suggest
 from ide.selection import Selection
 from ide.theme import icon
 
@@ -37,14 +38,14 @@ class Binding(Generic[Value]):
 
 class Line(QLineEdit):
     committed = Signal()  # as editingFinished, but not for a visit to another window in the middle of a word
+    tab_completes = False
 
-    def __init__(self, hint: str = "", tip: str = "", suggest: Callable[[], Sequence[str]] | None = None) -> None:
+    def __init__(self, hint: str = "", tip: str = "", suggest: Suggest | None = None) -> None:
         super().__init__()
         self._suggest = suggest
-        self._words = QStringListModel(self)
+        self.completions: Completions | None = None  # made at the first key, when the line is in its window
         self.returnPressed.connect(self.committed)
-        if suggest:
-            self.textEdited.connect(self._offer_words)
+        self.textEdited.connect(lambda: self.completions and self.completions.offer())
         self.setPlaceholderText(hint)
         self.setToolTip(tip and f"<p>{html.escape(tip)}</p>")
 
@@ -54,6 +55,11 @@ class Line(QLineEdit):
             keys = QKeySequence.StandardKey
             if event.matches(keys.Undo) or event.matches(keys.Redo):
                 return False
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and self._takes(event):
+            event.accept()
+            return True
+        if event.type() in (QEvent.Type.FocusOut, QEvent.Type.Hide) and self.completions:
+            self.completions.hide()
         return super().event(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
@@ -61,12 +67,11 @@ class Line(QLineEdit):
         if event.reason() not in (Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason):
             self.committed.emit()
 
-    def _offer_words(self, typed: str) -> None:
-        """Only those that would add something: an open list takes the window's shortcuts away."""
-        if not self.completer():
-            self.setCompleter(QCompleter(self._words, self))
-        words = self._suggest() if self._suggest else ()
-        self._words.setStringList([] if typed in words else words)
+    def _takes(self, event: QKeyEvent) -> bool:
+        """Sees a key before Tab moves the focus."""
+        if self._suggest and not self.completions:
+            self.completions = Completions(self, self._suggest)
+        return self.completions is not None and self.completions.handles(event, self.tab_completes)
 
     def show_text(self, text: str) -> None:
         """Leave alone what only differs by the spaces around it: the user is in the middle of typing."""
@@ -84,9 +89,7 @@ class Line(QLineEdit):
 class TextField(Line):
     """Writes as the user types, so that problems show at once."""
 
-    def __init__(
-        self, binding: Binding[str], hint: str = "", tip: str = "", suggest: Callable[[], Sequence[str]] | None = None
-    ) -> None:
+    def __init__(self, binding: Binding[str], hint: str = "", tip: str = "", suggest: Suggest | None = None) -> None:
         super().__init__(hint, tip, suggest)
         self._binding = binding
         self.refresh()
@@ -135,7 +138,7 @@ class ChoiceField(QComboBox):
 @dataclass(frozen=True)
 class Column:
     hint: str
-    suggestions: Sequence[str] = ()
+    suggest: Suggest | None = None
     stretch: int = 1
 
 
@@ -168,10 +171,7 @@ class TableField(QWidget):
                 cell.setVisible(index <= len(rows))
 
     def _add_row(self) -> None:
-        cells = [
-            Line(column.hint, suggest=(lambda words=column.suggestions: words) if column.suggestions else None)  # type: ignore[misc]
-            for column in self._columns
-        ]
+        cells = [Line(column.hint, suggest=column.suggest) for column in self._columns]
         previous: QWidget = self.cells[-1][-1] if self.cells else self
         for index, cell in enumerate(cells):
             cell.setAccessibleName(f"{self._binding.title} {len(self.cells) + 1}, {self._columns[index].hint}")

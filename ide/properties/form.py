@@ -1,9 +1,9 @@
 """A column of labelled fields, with the problems of what they edit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLabel, QLineEdit, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from codegen.model.drawing import Language
 from groundwork.findings import Finding
@@ -32,8 +32,13 @@ class Form(QWidget):
         self._rows.addRow(plain_label(title, "title"))
         if summary:
             self._rows.addRow(plain_label(summary, "hint"))
-        self._rows.addRow(self._problems)
-        self._problems.hide()
+        self.cures: dict[str, QPushButton] = {}
+        self._trouble = QWidget()
+        self._trouble_column = QVBoxLayout(self._trouble)
+        self._trouble_column.setContentsMargins(0, 0, 0, 0)
+        self._trouble_column.addWidget(self._problems)
+        self._rows.addRow(self._trouble)
+        self._trouble.hide()
 
     def add(self, key: str, caption: str, field: Field) -> None:
         self.fields[key] = field
@@ -48,6 +53,19 @@ class Form(QWidget):
         for widget in (plain_label(caption, "section"), *widgets) if caption else widgets:
             self._rows.insertRow(self._rows.rowCount() - 1, widget)
 
+    def offer_cures(self, cures: Mapping[str, Callable[[], None]]) -> None:
+        for text in self.cures.keys() - cures.keys():
+            button = self.cures.pop(text)
+            button.hide()
+            button.deleteLater()
+        for text, cure in cures.items():
+            if text not in self.cures:
+                self.cures[text] = button = QPushButton(text.replace("&", "&&"), toolTip="Alt+Enter")
+                button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+                button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+                button.clicked.connect(lambda _=False, cure=cure: cure())
+                self._trouble_column.addWidget(button)
+
     def refresh(self) -> None:
         for field in self.fields.values():
             field.refresh()
@@ -59,7 +77,7 @@ class Form(QWidget):
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
         self._problems.setText("\n".join(f"{finding.message} {finding.advice}" for finding in findings[:4]))
-        self._problems.setVisible(bool(findings))
+        self._trouble.setVisible(bool(findings))
         places = [finding.where for finding in findings]
         keys = {place.key or SUBJECT for place in places}
         for key, field in self.fields.items():
@@ -78,6 +96,11 @@ class Form(QWidget):
         parts = (key or "").split(".")
         code = next((field for field in self.fields.values() if isinstance(field, CodeField)), None)
         target: QWidget | None = self.fields.get(parts[0]) or next(iter(self.fields.values()), None)
+        if isinstance(target, TableField) and parts[1:]:
+            names = [(cells[0].text(), str(index)) for index, cells in enumerate(target.cells)]
+            target = next(
+                (cells[-1] for cells, known in zip(target.cells, names, strict=True) if parts[1] in known), target
+            )
         if code and (line or parts[-1] in code.editors):
             editor = next((editor for name, editor in code.editors.items() if name == parts[-1]), None)
             target = editor = editor or list(code.editors.values())[code.currentIndex()]

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QScrollArea
 
+from codegen.edits.guessing import Guess, declare, undeclared
 from codegen.model.drawing import Language
-from groundwork.findings import Finding
+from groundwork.findings import Finding, errors_in
+from ide.code.editor import CodeEditor
 from ide.commands import Commands
 from ide.document import Document
 from ide.properties.declarations import process_form, program_form
@@ -21,11 +24,13 @@ from ide.selection import selection_at
 class Properties(QScrollArea):
     left = Signal()  # with Escape
     width_toggled = Signal()
+    language_changed = Signal()
+    findings_changed = Signal(list)
 
     def __init__(self, document: Document, commands: Commands) -> None:
         super().__init__()
         self._document, self._commands = document, commands
-        self._language: Language = "c"
+        self.language: Language = "c"
         self._findings: Sequence[Finding] = ()
         self._built_for: object = None
         self.form = Form("")
@@ -38,9 +43,10 @@ class Properties(QScrollArea):
         self._follow()
 
     def set_language(self, language: Language) -> None:
-        if language != self._language:
-            self._language = language
+        if language != self.language:
+            self.language = language
             self.form.show_language(language)
+            self.language_changed.emit()
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
         self._findings, selection = findings, self._document.selection
@@ -52,6 +58,14 @@ class Properties(QScrollArea):
             if finding.where.step in members
         ]
         self.form.show_findings(mine)
+        drawing = self._document.drawing
+        faulty = [replace(finding.where, key=None) for finding in errors_in(mine)[:3]]
+        guesses = dict.fromkeys(guess for place in dict.fromkeys(faulty) for guess in undeclared(drawing, place))
+        self.form.offer_cures({f"Declare {guess}": partial(self._declare, guess) for guess in guesses})
+        self.findings_changed.emit(list(findings))
+
+    def _declare(self, guess: Guess) -> None:
+        self._document.edit("Declare", lambda drawing: declare(drawing, guess))
 
     def focus_on(self, key: str | None = None, line: int | None = None) -> None:
         if target := self.form.focus_on(key, line):
@@ -62,6 +76,7 @@ class Properties(QScrollArea):
         typing_in = self.form.focusWidget()
         if isinstance(typing_in, Line):
             typing_in.committed.emit()
+        self._document.typing_ends.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -84,7 +99,7 @@ class Properties(QScrollArea):
         self._built_for = shape
         retired, focused = self.form, self.window().focusWidget()
         old_lines = list(retired.findChildren(Line))
-        for line in old_lines:
+        for line in (*old_lines, *retired.findChildren(CodeEditor)):
             line.blockSignals(True)  # losing the focus must not write to what is no longer selected
         self.takeWidget()
         retired.setParent(self)
@@ -107,10 +122,10 @@ class Properties(QScrollArea):
         document, selection = self._document, self._document.selection
         match selection.kind:
             case "program":
-                return program_form(document, self._language)
+                return program_form(document, self.language)
             case "process":
                 return process_form(document, selection.name)
             case "step":
-                return step_form(document, self._commands, selection.name, self._language)
+                return step_form(document, self._commands, selection.name, self.language)
             case link:
                 return link_form(document, link, selection.name)

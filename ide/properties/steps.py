@@ -6,12 +6,15 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from codegen.edits.slots import Slot, locate
-from codegen.edits.steps import change_step, set_field, set_subject
-from codegen.edits.wires import Link, rename_link
+from codegen.edits.completion import Offer, completions
+from codegen.edits.renaming import Named, rename
+from codegen.edits.slots import end_of_block, locate
+from codegen.edits.steps import change_step, set_field, set_id, set_subject
+from codegen.edits.wires import Link
 from codegen.model.drawing import LANGUAGES, NO_DATA, Drawing, Language, Step
-from codegen.model.kinds import ANY, FIELD_HELP, KINDS, MODES, OPERATIONS
+from codegen.model.kinds import FIELD_HELP, KINDS
 from codegen.model.wiring import End, channels, hubs
+from groundwork.findings import Place
 from ide.commands import Commands
 from ide.document import Document
 from ide.panels.palette import fill_with_kinds
@@ -63,22 +66,26 @@ def step_form(document: Document, commands: Commands, step_id: str, language: La
     if "else" in kind.blocks:
 
         def add_to_else(chosen: str) -> None:
-            now = locate(document.drawing, step_id)
-            commands.add_step(chosen, Slot(now.process.name, len(now.step.blocks.get("else", ())), step_id, "else"))
+            commands.add_step(chosen, end_of_block(document.drawing, step_id, "else"))
 
         button = QPushButton("Add a step to else")
         menu = QMenu(button)
         fill_with_kinds(menu, add_to_else)
         button.setMenu(menu)
         form.add_section("", button)
+    naming: Binding[str] = Binding(document, "id", lambda _: step_id, lambda old, new: set_id(old, step_id, new))
+    form.add("id", "Id", NameField(naming))
+    form.fields["id"].setToolTip("Ties errors and trace events to this step.")
     return form
 
 
 def link_form(document: Document, link: Link, name: str) -> Form:
     """With the main fields of all its steps, so that a new wire can be finished in one place."""
     form = Form(link.capitalize())
-    rename: Binding[str] = Binding(document, "name", lambda _: name, lambda old, new: rename_link(old, link, name, new))
-    form.add("name", "Name", NameField(rename))
+    naming: Binding[str] = Binding(
+        document, "name", lambda _: name, lambda old, new: rename(old, Named(link, name), new)
+    )
+    form.add("name", "Name", NameField(naming))
     for process, step in link_members(document.drawing, link, name):
         form.add_section(f"{step.kind} in {process.name}")
         if KINDS[step.kind].example:
@@ -103,9 +110,8 @@ def _subject_field(document: Document, step: Step) -> TextField:
         lambda drawing: locate(drawing, step.id).step.subject,
         lambda drawing, text: set_subject(drawing, step.id, text),
     )
-    key = "request" if step.kind == "wait" else "" if step.kind in _SUBJECT_CAPTIONS else "data"
     tip = f"A variable, an element or a slice; {NO_DATA} for a signal." if step.kind in ("send", "receive") else ""
-    return TextField(binding, f"as in {KINDS[step.kind].example}", tip, partial(_suggestions, document, step.id, key))
+    return TextField(binding, f"as in {KINDS[step.kind].example}", tip, partial(_suggestions, document, step.id, None))
 
 
 def _key_field(document: Document, step_id: str, key: str) -> TextField:
@@ -129,12 +135,5 @@ def _code_binding(document: Document, step_id: str) -> Binding[Mapping[str, str]
     return Binding(document, "code", read, lambda old, texts: change_step(old, step_id, partial(with_code, texts)))
 
 
-def _suggestions(document: Document, step_id: str, key: str) -> list[str]:
-    drawing = document.drawing
-    process = locate(drawing, step_id).process
-    if key in ("channel", "hub", "request"):
-        return sorted({step.fields[key] for _, step in drawing.all_steps() if key in step.fields})
-    if key in ("data", "into", "sender", "changes"):
-        return list(process.variables)
-    fixed = {"mode": MODES, "op": OPERATIONS, "from": (ANY,), "exclusive": ("true", "false"), "over": process.groups}
-    return list(fixed.get(key, ()))
+def _suggestions(document: Document, step_id: str, key: str | None, before: str) -> list[Offer]:
+    return completions(document.drawing, Place(step=step_id, key=key), before)

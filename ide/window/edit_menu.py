@@ -60,7 +60,7 @@ class EditMenu(QObject):
         self._add("&Arrange the nodes", canvas.arrange, "Ctrl+L")
         canvas.inline.code_wanted.connect(self._go_to_properties)
         canvas.search.picked.connect(self._go_to)
-        panes.properties.language_changed.connect(canvas.set_language)
+        panes.properties.language_changed.connect(lambda: canvas.set_language(panes.properties.language))
         panes.properties.findings_changed.connect(canvas.show_findings)
 
     def _add(self, text: str, act: Callable[[], object], keys: Keys | str = "") -> QAction:

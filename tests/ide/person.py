@@ -1,5 +1,6 @@
 """Uses the window as a person does: through mouse and key events."""
 
+import re
 import warnings
 
 from PySide6.QtCore import QPointF, Qt, QTimer
@@ -13,12 +14,14 @@ from codegen.model.labels import label
 LEFT = Qt.MouseButton.LeftButton
 NO_KEYS = Qt.KeyboardModifier.NoModifier
 CONTROL = Qt.KeyboardModifier.ControlModifier
+SHIFT, ALT = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.AltModifier
 
 
 class Person:
     def __init__(self, window, qtbot):
         self.window, self.qtbot, self.panes = window, qtbot, window.panes
         self.canvas = window.panes.canvas
+        self.gestures = 0  # clicks, double clicks, drags, shortcuts and fields typed
 
     @property
     def drawing(self):
@@ -36,10 +39,17 @@ class Person:
     def header(self, process):
         return self.canvas.mapFromScene(self.canvas.picture.processes[process].pos() + QPointF(90, 14))
 
-    def click(self, point):
-        QTest.mouseClick(self.canvas.viewport(), LEFT, NO_KEYS, point)
+    def click(self, point, modifiers=NO_KEYS):
+        self.gestures += 1
+        QTest.mouseClick(self.canvas.viewport(), LEFT, modifiers, point)
+
+    def double_click(self, point):
+        self.click(point)
+        QTest.mouseDClick(self.canvas.viewport(), LEFT, NO_KEYS, point)
+        QApplication.processEvents()
 
     def drag(self, start, end):
+        self.gestures += 1
         surface = self.canvas.viewport()
         QTest.mousePress(surface, LEFT, NO_KEYS, start)
         QTest.mouseMove(surface, (start + end) / 2)
@@ -47,6 +57,7 @@ class Person:
         QTest.mouseRelease(surface, LEFT, NO_KEYS, end)
 
     def pick(self, name, choices=None):
+        self.gestures += 1
         choices = choices or self.panes.items
         item = choices.item_named(name)
         choices.scrollToItem(item)
@@ -57,6 +68,7 @@ class Person:
 
     def drop(self, name, point):
         """Without a window system there is no drag between widgets, so this sends what one would."""
+        self.gestures += 1
         data = self.panes.items.mimeData([self.panes.items.item_named(name)])
         with warnings.catch_warnings(action="ignore"):  # Qt 6.12 deprecates the only form that older ones have
             events = [
@@ -67,26 +79,35 @@ class Person:
         QApplication.processEvents()
 
     def type(self, text):
-        for character in text:
-            if key := {"\n": Qt.Key.Key_Return, "\t": Qt.Key.Key_Tab}.get(character):
-                self.press(key)
-            else:
-                QTest.keyClicks(QApplication.focusWidget(), character)
-            # Offscreen, a list of completions takes the activation from the window and never gives it back.
-            if popup := QApplication.activePopupWidget():
-                popup.hide()
-                self.window.activateWindow()
-                QApplication.processEvents()
+        """A field with the Enter or Tab that ends it is one gesture."""
+        self.gestures += len(re.findall(r"[^\n\t]+[\n\t]?|[\n\t]", text))
+        self._keys(text)
+
+    def type_code(self, text):
+        self.gestures += 1
+        self._keys(text)
 
     def press(self, key, modifiers=NO_KEYS):
-        QTest.keyClick(QApplication.activePopupWidget() or QApplication.focusWidget(), key, modifiers)
-        QApplication.processEvents()
+        self.gestures += 1
+        self._key(key, modifiers)
 
     def fill(self, widget, text):
+        self.gestures += 1
         QTest.mouseClick(widget, LEFT)
         widget.setFocus()
         self.press(Qt.Key.Key_A, CONTROL)
         self.type(text)
+
+    def _keys(self, text):
+        for character in text:
+            if key := {"\n": Qt.Key.Key_Return, "\t": Qt.Key.Key_Tab}.get(character):
+                self._key(key)
+            else:
+                QTest.keyClicks(QApplication.focusWidget(), character)
+
+    def _key(self, key, modifiers=NO_KEYS):
+        QTest.keyClick(QApplication.activePopupWidget() or QApplication.focusWidget(), key, modifiers)
+        QApplication.processEvents()
 
     def field(self, key):
         return self.panes.properties.form.fields[key]

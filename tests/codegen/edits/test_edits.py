@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codegen.edits.errors import BadName, EditRefused, IncompatibleEnds, MisplacedStep
-from codegen.edits.processes import add_process, remove_processes, rename_process, reorder_process
+from codegen.edits.processes import add_process, remove_processes, reorder_process
+from codegen.edits.renaming import Named, rename
 from codegen.edits.slots import Slot, locate, located_steps, open_blocks, slot_following
 from codegen.edits.starters import new_step
 from codegen.edits.steps import insert_step, move_step, remove_steps, set_field, set_folded
-from codegen.edits.wires import connect, disconnect, rename_link
+from codegen.edits.wires import connect, disconnect
 from codegen.model.drawing import MAX_NESTING, Drawing, walk
 from codegen.model.kinds import KINDS
 from codegen.model.labels import label
@@ -88,12 +89,12 @@ def test_wires_against_the_rules_are_refused(source, target, words):
 def test_a_wire_from_a_collective_makes_a_hub_whose_root_follows_a_rename():
     drawing, link, name = connect(set_field(FARM, "sum", "root", "master"), "sum", Slot("worker", 1))
     assert link == "hub"
-    members = hubs(rename_link(rename_process(drawing, "master", "boss"), "hub", name, "all"))["all"]
+    members = hubs(rename(rename(drawing, Named("process", "master"), "boss"), Named("hub", name), "all"))["all"]
     assert [label(step) for _, step in members] == ["reduce row by max root boss on hub all"] * 2
 
 
 def test_renaming_a_process_follows_through():
-    drawing = rename_process(FARM, "worker", "hand")
+    drawing = rename(FARM, Named("process", "worker"), "hand")
     assert drawing.requires == ("hand.count > 0",)
     assert labels(drawing, 0)[0] == "for k in range(hand.count)"
     assert drawing.layout.processes == {"hand": (300, 0)}
@@ -102,7 +103,7 @@ def test_renaming_a_process_follows_through():
 @pytest.mark.parametrize("name", ["master", "two words", "", "é"])
 def test_bad_names_are_refused(name):
     with pytest.raises(BadName):
-        rename_process(FARM, "worker", name)
+        rename(FARM, Named("process", "worker"), name)
 
 
 def test_disconnecting_keeps_the_steps():
