@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache, partial
 from typing import TypeVar
 
 from codegen.edits.errors import BadName, check_name
@@ -103,7 +104,7 @@ def _holds_label(text: Text, named: Named) -> bool:
 
 
 def _field_uses(drawing: Drawing, text: Text, field: Named) -> list[Mention]:
-    uses = []
+    uses, type_of = [], cache(partial(type_at, drawing, text))
     in_code = text.syntax in ("c", "python")
     teams = {process.name for process in drawing.processes} | set(text.process.groups if text.process else ())
     for mention in mentions(text.text, text.syntax) if field.name in text.text else ():
@@ -111,13 +112,14 @@ def _field_uses(drawing: Drawing, text: Text, field: Named) -> list[Mention]:
             continue
         if mention.name in ("me", "count") and mention.owners[0] in teams and len(mention.owners) == 1:
             continue
-        owner = type_at(drawing, text, mention.owners)
+        owner = type_of(mention.owners)
         if owner is None and in_code and not mention.quoted:
             if rival := next(
                 (name for name, f in drawing.types.items() if field.name in f and name != field.owner), ""
             ):
                 message = f"This '.{field.name}' may be that of a {field.owner} or of a {rival}."
-                raise BadName(message, "Reach it through a variable of the process there.", _place(text, mention))
+                advice = f"Write the new name there and rename again; if it is that of a {rival}, put it back after."
+                raise BadName(message, advice, _place(text, mention))
             owner = field.owner
         if owner == field.owner:
             uses.append(mention)
