@@ -10,6 +10,8 @@ from codegen.storage.attachments import copy_attached_files
 from codegen.storage.files import load_drawing
 from tests.codegen.examples import sequential
 from tests.codegen.targets.building import Built, compiles_cleanly
+from tests.rankloom.command import Shell
+from tests.support import ROOT
 
 
 class Lab:
@@ -49,6 +51,18 @@ def test_an_example_is_clean_cpp_and_leaves_mpi_to_the_drawing(example, tmp_path
     text = example.path.read_text("utf-8")
     assert not re.search(r"MPI[_.]\w|mpi4py", text)
     compiles_cleanly(text, "cpp", tmp_path)
+
+
+def test_the_manual_lists_each_example_with_its_parameters():
+    rows = re.findall(r"^\| `(.*?)` \| [^|]* \| (.*?) \| .* \|$", (ROOT / "docs/labs.md").read_text("utf-8"), re.M)
+    assert {name: re.findall("`(.*?)`", parameters) for name, parameters in rows} == {
+        example.name: list(load_drawing(example.path).drawing.parameters) for example in list_examples()
+    }
+
+
+def test_new_brings_the_input_files_along(tmp_path):
+    Shell(tmp_path)("new", "lab/mine.loom.yaml", "--from", "life")
+    assert (tmp_path / "lab/life.txt").read_bytes() == find_example("life").path.with_name("life.txt").read_bytes()
 
 
 def test_ring(lab):
