@@ -113,9 +113,7 @@ def main() -> None:
         Lab("heat", heat_with_a_clock(), {"c": ("300", "0.02"), "python": ("300", "0.2")}, read_heat, "ms"),
         Lab("ping-pong", ping_pong, {"c": ("4096", "5000"), "python": ("4096", "3000")}, read_ping_pong, "us"),
     ]
-    print(
-        f"| lab | language | generated | by hand | ratio (95% interval) | of the fastest runs | pairs | at most {TARGET} |"
-    )
+    print(f"| lab | language | generated | by hand | ratio (95% interval) | fastest runs | pairs | at most {TARGET} |")
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:
         for lab in labs:
