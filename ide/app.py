@@ -1,5 +1,6 @@
 """Starts the window."""
 
+import gc
 import signal
 from pathlib import Path
 
@@ -18,6 +19,7 @@ def main(path: Path | None = None, example: str | None = None) -> int:
     application = QApplication.instance() or QApplication(["rankloom"])
     application.setApplicationName("Rankloom")
     apply_theme(QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark or is_dark())
+    gc.freeze()  # or each full collection would stall the window while it visits all that was imported
     window = MainWindow()
     window.show()
 

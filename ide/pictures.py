@@ -38,7 +38,7 @@ def write_drawing(drawing: Drawing, ranks: int, channels: Mapping[str, str], pat
     picture = Picture(scene)
     picture.show(drawing, ranks)
     picture.describe_channels(channels)
-    picture.mark(**marks)
+    picture.mark(**{"language": drawing.language, **marks})
     area = QRectF(scene.itemsBoundingRect().adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN).toAlignedRect())
     file = QBuffer()
     file.open(QBuffer.OpenModeFlag.WriteOnly)

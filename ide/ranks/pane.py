@@ -176,8 +176,9 @@ class RankPane(QWidget):
     def _show_step(self) -> None:
         if unrolled := self.unrolled:
             step = self.slider.value()
-            self._states = unrolled.frame(step).ranks
-            self.stage.show_moment(unrolled.view, unrolled.moment(step), self._player.interval() * 3 // 4)
+            frame = unrolled.frame(step)
+            self._states = frame.ranks
+            self.stage.show_moment(unrolled.view, unrolled.moment(step, frame), self._player.interval() * 3 // 4)
             widest = self.fontMetrics().horizontalAdvance(f"step {unrolled.last:,} of {unrolled.last:,}")
             self.position.setMinimumWidth(widest)  # or the slider would move under the pointer
             self.position.setText(f"step {step:,} of {unrolled.last:,}")

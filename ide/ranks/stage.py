@@ -24,6 +24,7 @@ class Stage(QWidget):
         self.hint = ""
         self.selected: int | None = None
         self.marked: Collection[int] = ()
+        self._backdrop: QPixmap | None = None  # what is the same at every moment
         self._still: QPixmap | None = None  # all but the moving messages
         self._flight = QVariantAnimation(self, startValue=0.0, endValue=RESTING)
         self._flight.valueChanged.connect(lambda _: self.update())
@@ -34,6 +35,8 @@ class Stage(QWidget):
         self.update()
 
     def show_moment(self, view: RankView, moment: Moment, flight_ms: int = 0) -> None:
+        if view is not self.view:
+            self._backdrop = None
         self.view, self.moment, self._still = view, moment, None
         self._flight.stop()
         if flight_ms and moment.messages:
@@ -42,16 +45,21 @@ class Stage(QWidget):
         self.update()
 
     def emphasise(self, selected: int | None, marked: Collection[int]) -> None:
+        if selected != self.selected:
+            self._backdrop = None
         self.selected, self.marked, self._still = selected, marked, None
         self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:
         surface, view = surface_of(self), self.view
-        if view and self._still is None:
-            self._still = QPixmap(self.size() * surface.density)
-            self._still.setDevicePixelRatio(surface.density)
-            with QPainter(self._still) as painter:
+        if view and self._backdrop is None:
+            self._backdrop, self._still = QPixmap(self.size() * surface.density), None
+            self._backdrop.setDevicePixelRatio(surface.density)
+            with QPainter(self._backdrop) as painter:
                 paint_shapes(painter, view.background(surface, self.selected), self.font())
+        if view and self._backdrop and self._still is None:
+            self._still = self._backdrop.copy()
+            with QPainter(self._still) as painter:
                 paint_shapes(painter, view.foreground(surface, self.moment, self.selected, self.marked), self.font())
         with QPainter(self) as painter:
             if view and self._still:
@@ -71,7 +79,7 @@ class Stage(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.PaletteChange, QEvent.Type.FontChange):
-            self._still = None
+            self._backdrop = None
         if isinstance(event, QHelpEvent):
             rank = self._rank_at(event.x(), event.y())
             lines = [] if rank is None else self._describe(rank).splitlines()

@@ -150,6 +150,7 @@ class Feedback(QObject):
         of_drawing = _joined(checked.verdict.findings if checked else (), self._report.findings)
         findings = by_severity(_joined(self._run_findings if current else (), of_drawing))
         self.marks = {"faults": faults_by_step(findings), "shares": self._shares if current else {}}
+        self.marks["language"] = self._settings.language
         self._panes.canvas.picture.mark(**self.marks)
         self._panes.problems.show_findings(findings)
         self._panes.count_problems(len(findings))

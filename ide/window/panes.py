@@ -79,7 +79,7 @@ class Panes(QSplitter):
         self.canvas.natural_zoom = scale
         self.canvas.zoom_by(factor)
         self._make_room()
-        library, ranks = round(_LIBRARY * scale), self.sizes()[2]
+        library, ranks = round(_LIBRARY * scale), round(self.width() * _RANKS_SHARE) * self.ranks.isVisible()
         self.setSizes([library, self.width() - ranks - library * self._groups[0].isVisible(), ranks])
         self._upper.setSizes([self._upper.width() - self._narrow, self._narrow])
         if scale == 1:

@@ -30,8 +30,9 @@ class Unrolled:
         frame: Frame = pickle.loads(zlib.decompress(self.packed_frames[index]))
         return frame
 
-    def moment(self, index: int) -> Moment:
-        frame = self.frame(index)
+    def moment(self, index: int, frame: Frame | None = None) -> Moment:
+        """A caller that has unpacked the frame already can hand it in."""
+        frame = frame or self.frame(index)
         messages = list(dict.fromkeys((each.sender, each.receiver) for each in frame.transfers))
         return Moment(frame.ranks, messages, frame.text or _arrivals(frame), self.cycle if index == self.last else ())
 

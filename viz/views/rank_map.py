@@ -50,7 +50,8 @@ class RankMap:
 
     def spokes(self, pairs: Collection[tuple[int, int]]) -> Floats:
         """Straight lines from centre to centre: quick, for boxes that are too small for arrows."""
-        return self.centres[np.array(list(pairs))]
+        lines: Floats = self.centres[np.array(list(pairs))]
+        return lines
 
     def _loop(self, rank: int) -> Floats:
         angles = np.linspace(np.pi, 2.5 * np.pi, 13)
