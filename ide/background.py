@@ -26,7 +26,7 @@ class Worker(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._thread is not None
+        return self._thread is not None and not self._closed
 
     def start(
         self, work: Callable[[], Result], done: Callable[[Result], None], failed: Callable[[Exception], None]

@@ -31,7 +31,8 @@ def watch(person, example):
     return person.panes.ranks
 
 
-def long_check(person):
+def long_check(person, monkeypatch):
+    monkeypatch.setattr("ide.verifying.QUICK_BUDGET", 5_000)
     person.window.files.open_example("ring")
     person.fill(person.window.settings.parameters["laps"], "1000000000")
     assert verdict(person) == "Undecided on 4 ranks"
@@ -74,8 +75,8 @@ def test_a_drawing_that_deadlocks_still_runs(person):
     assert "rank 0 heard 4" in person.panes.output.toPlainText()
 
 
-def test_a_long_check_leaves_the_window_idle_and_yields_to_a_newer_one(person, qtbot):
-    bar = long_check(person)
+def test_a_long_check_leaves_the_window_idle_and_yields_to_a_newer_one(person, qtbot, monkeypatch):
+    bar = long_check(person, monkeypatch)
     used = time.process_time()
     qtbot.wait(500)
     assert time.process_time() - used < 0.25
@@ -98,8 +99,7 @@ def test_checking_deeper_decides(person, monkeypatch):
 
 
 def test_the_window_outlives_the_checker(person, monkeypatch):
-    monkeypatch.setattr("ide.verifying.QUICK_BUDGET", 5_000)
-    long_check(person)
+    long_check(person, monkeypatch)
     SHARED.process.kill()
     assert verdict(person) == "Undecided on 4 ranks"
     assert "ended unexpectedly" in person.panes.problems.item(0).text()

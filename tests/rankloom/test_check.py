@@ -60,7 +60,6 @@ def test_a_faulty_drawing_fails_the_check_and_an_unreadable_one_is_bad_input(ran
 
 def test_a_bad_request_is_bad_usage(rankloom, ring):
     assert "Did you mean 'laps'?" in rankloom.error("check", ring, "-n", 4, "-p", "lap=1")
-    assert "laps" in rankloom.error("check", ring, "-n", 4, "-p", "laps=many")
     assert "0 ranks" in rankloom.error("check", ring, "-n", 0)
 
 

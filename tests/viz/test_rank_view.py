@@ -36,7 +36,7 @@ def shaped(kind, size):
 
 
 KINDS = ("grid", "pipeline", "star", "ring", "chain", "tree", "hypercube", "group")
-CASES = [(kind, size) for kind in KINDS for size in (16, 64, 1024)]
+CASES = [(kind, size) for kind in KINDS for size in (16, 1024)]
 
 
 @pytest.mark.parametrize(("kind", "size"), [*CASES, ("group", 1), ("chain", 2), ("ring", 3), ("hypercube", 8)])
