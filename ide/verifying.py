@@ -88,7 +88,7 @@ class Verifier(QObject):
 
     def forget(self) -> None:
         """Drop the results that are not about the drawing as it is now."""
-        if self.checking or self._request is None:
+        if (self.checking and not self.deepening) or self._request is None:
             self.checked = None
         if not self._has_ranks:
             self.unrolled, self.refusal = None, ""
