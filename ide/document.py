@@ -51,7 +51,9 @@ class Document(QObject):
     def selected_steps(self) -> list[str]:
         """Neighbours within one block, in their order."""
         step_id = self.selection.step
-        return steps_between(self.drawing, self._anchor or step_id, step_id) if step_id else []
+        if step_id and self._anchor:
+            return steps_between(self.drawing, self._anchor, step_id)
+        return [step_id] if step_id else []
 
     def open(self, source: DrawingFile | None, path: Path | None = None) -> None:
         self.source, self.path = source, path

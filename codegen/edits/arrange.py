@@ -1,7 +1,8 @@
-"""Automatic layout: processes and hubs in columns, left to right along the flow of their messages."""
+"""Automatic layout: processes in columns, left to right along the flow of their messages, and hubs below."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from statistics import fmean
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ Size = tuple[float, float]
 Node = TypeVar("Node", bound=Hashable)
 
 COLUMN_GAP = 190  # room for a wire with its label
-ROW_GAP = 70
+ROW_GAP, _HUB_GAP = 70, 24
 
 
 def arrange(
@@ -26,15 +27,17 @@ def arrange(
         for ends in channels(drawing).values()
         if ends.sends and ends.receives
     ]
-    for name, members in hubs(drawing).items():
-        sizes["hub", name] = hub_sizes[name]
-        first, *others = dict.fromkeys(("process", process.name) for process, _ in members)
-        wires += [(first, ("hub", name)), *((("hub", name), other) for other in others)]
+    members = {name: [("process", process.name) for process, _ in steps] for name, steps in hubs(drawing).items()}
+    on_channels = {end for wire in wires if wire[0] != wire[1] for end in wire}
+    wires += [pair for joined in members.values() for pair in pairwise(joined) if not on_channels.issuperset(pair)]
     old = drawing.layout
     kept = {("process", name): at for name, at in old.processes.items()} | {
         ("hub", n): at for n, at in old.hubs.items()
     }
     places = layered(sizes, wires)
+    for name, joined in members.items():
+        sizes["hub", name] = hub_sizes[name]
+        places["hub", name] = _below(joined, places, sizes, hub_sizes[name])
     if keep_placed:
         places = _around(places, {node: at for node, at in kept.items() if node in sizes}, sizes)
     layout = replace(
@@ -78,6 +81,13 @@ def layered(sizes: Mapping[Node, Size], wires: Iterable[tuple[Node, Node]]) -> d
             top += round(sizes[node][1]) + ROW_GAP
         left += round(max(sizes[node][0] for node in column)) + COLUMN_GAP
     return {node: places[node] for node in sizes}
+
+
+def _below(members: list[Node], places: Mapping[Node, Point], sizes: Mapping[Node, Size], hub: Size) -> Point:
+    """A hub goes under everything else, so that its wires pass no node, and beside the first of its processes."""
+    first = min(members, key=lambda node: places[node][0])
+    bottom = max(top + sizes[node][1] for node, (_, top) in places.items())
+    return round(places[first][0] + sizes[first][0] + max(COLUMN_GAP - hub[0], 0) / 2), round(bottom) + _HUB_GAP
 
 
 def _along_the_flow(targets: Mapping[Node, list[Node]]) -> list[Node]:

@@ -63,6 +63,9 @@ def declare_line(drawing: Drawing, process: str, line: str) -> Drawing | None:
         return replace(drawing, requires=(*drawing.requires, found[2]))
     sizes, _, wrapping = re.sub(r"\bwrap$", "wrap true", found[2]).partition(" wrap ")
     dims, wrap = tuple(listed_names(sizes)), tuple(listed_names(wrapping))
+    if not dims or len(wrap) not in (0, 1, len(dims)):
+        advice = "Write grid auto, auto wrap true, false."
+        raise EditRefused("A grid has a size for each dimension, and wraps for each or for all.", advice)
     return change_process(drawing, process, grid=Grid(dims, wrap * len(dims) if len(wrap) == 1 else wrap))
 
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from codegen.edits.errors import BadName, MisplacedStep
 from codegen.edits.slots import Slot, locate
 from codegen.model.drawing import MAX_NESTING, Drawing, Step, walk
 from codegen.model.identity import new_id
 from codegen.model.kinds import CASES
+from codegen.storage.reader import MAX_STEPS
 
 Steps = tuple[Step, ...]
 
@@ -20,6 +22,8 @@ def with_new_id(drawing: Drawing, step: Step) -> Step:
 def insert_step(drawing: Drawing, slot: Slot, *added: Step) -> Drawing:
     for step in added:
         check_place(drawing, slot, step)
+    if sum(1 for _ in chain(drawing.all_steps(), walk([step]))) > MAX_STEPS:  # the file would not open again
+        raise MisplacedStep(f"A drawing has at most {MAX_STEPS:,} steps.", "Use loops or code steps.")
 
     def inserted(steps: Steps) -> Steps:
         return (*steps[: slot.index], *added, *steps[slot.index :])

@@ -46,6 +46,7 @@ _EMPTY = (
 
 class Canvas(Viewport):
     edit_requested = Signal()  # the user wants to type into what is selected
+    _pointing = False  # while a mouse event is handled, the view must not move under the pointer
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -133,8 +134,9 @@ class Canvas(Viewport):
     def new_line(self) -> None:
         """Open a blank line after the selection."""
         if self.inline.finish():
-            drawing = self._document.drawing
-            self._type_at(self.commands.slot_after_selection(drawing, "receive") if drawing.processes else None)
+            drawing, step_id = self._document.drawing, self._document.selection.step
+            likely = "receive" if step_id and locate(drawing, step_id).step.kind == "select" else "code"
+            self._type_at(self.commands.slot_after_selection(drawing, likely) if drawing.processes else None)
 
     def edit_in_place(self) -> None:
         if not self.inline.finish():
@@ -171,7 +173,7 @@ class Canvas(Viewport):
     def _follow_selection(self) -> None:
         selection = self._document.selection
         self.picture.emphasise(selection, self._document.selected_steps)
-        if not QApplication.mouseButtons() and (entry := entry_for(selection)):
+        if not self._pointing and (entry := entry_for(selection)):
             self.bring_into_view(entry.box(self.picture).adjusted(-10, -10, 10, 10))
 
     def _show(self, preview: Preview) -> None:
@@ -295,7 +297,12 @@ class Canvas(Viewport):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
-            return bool(super().viewportEvent(event))
+            outer = self._pointing
+            self._pointing = outer or isinstance(event, QMouseEvent | QContextMenuEvent)
+            try:
+                return bool(super().viewportEvent(event))
+            finally:
+                self._pointing = outer
         lines = []
         if (found := self._row_at(self.mapToScene(event.pos()))) and (step := found[0].rows[found[1]].step):
             lines.append(found[0].rows[found[1]].text)

@@ -1,4 +1,4 @@
-"""The line in which one types on the canvas, with the note above it that says what is wrong."""
+"""The line in which one types on the canvas, with the note beside it that says what is wrong."""
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
@@ -55,6 +55,9 @@ class InlineEditor(Line):
         self.setText(text if typed is None else typed)
         self.setPlaceholderText(hint)
         self.draft_moved.emit()
+        whole, seen = self._picture.bounds().adjusted(-10, -10, 10, 10), self._view.visible_area()
+        if whole.width() <= seen.width() and whole.height() <= seen.height():
+            self._view.bring_into_view(whole)
         self._view.bring_into_view(entry.box(self._picture).adjusted(-20, -30, 20, 30))
         self._say("")
         self.show()
@@ -109,7 +112,8 @@ class InlineEditor(Line):
         self.setGeometry(left, box.center().y() - height // 2, width, height)
         width = min(self.note.fontMetrics().horizontalAdvance(self.note.text()) + 24, _NOTE_WIDTH, view.width())
         note = QRect(max(min(left, view.width() - width), 0), 0, width, self.note.heightForWidth(width))
-        note.moveTop(self.y() - note.height() - 2 if self.y() > note.height() else self.geometry().bottom() + 3)
+        below = self.geometry().bottom() + 3
+        note.moveTop(below if below + note.height() <= view.height() else self.y() - note.height() - 2)
         self.note.setGeometry(note)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:

@@ -23,6 +23,7 @@ from viz.analysis.steps import StepShare
 HEADER, LINE, ROW, INDENT, PAD, PORT = 32, 17, 22, 15, 14, 4.5
 PORT_REACH = 9  # how far from a node's edge a press still starts a wire
 _FIGURE, _BADGE, _NARROWEST, _WIDEST = 42, 74, 210, 720
+_WIDEST_PRINT = 330  # what is printed says little about the program, and the tooltip has all of it
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -126,7 +127,7 @@ class ProcessNode(Node):
         font, small = canvas_font(), canvas_font(11)
         wanted = max(
             text_width(self.name, canvas_font(15, True)) + text_width(caption, small) + 3 * PAD,
-            *(_text_left(row.depth) + text_width(row.text, font) + _room_after(row) + PAD for row in rows),
+            *(_text_left(row.depth) + _wanted_width(row, font) + PAD for row in rows),
             *(text_width(_shown(declared), small) + 2 * PAD for declared in declarations),
         )
         width = min(max(wanted, _NARROWEST), _WIDEST)
@@ -283,5 +284,6 @@ def _lacks(step: Step, language: Language) -> bool:
     return step.kind == "code" and code_key(step.fields, language) is None
 
 
-def _room_after(row: Row) -> float:
-    return _BADGE if any(step.kind == "code" for step in row.shown_steps) else _FIGURE
+def _wanted_width(row: Row, font: QFont) -> float:
+    text = min(text_width(row.text, font), _WIDEST_PRINT if row.step and row.step.kind == "print" else _WIDEST)
+    return text + (_BADGE if any(step.kind == "code" for step in row.shown_steps) else _FIGURE)

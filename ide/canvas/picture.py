@@ -1,6 +1,7 @@
 """Keeps the items of a scene in step with a drawing, touching only those that differ."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
@@ -25,7 +26,7 @@ from ide.selection import Selection
 
 Item = TypeVar("Item", ProcessNode, HubNode, Wire)
 
-_BESIDE_LABEL = 70
+_BESIDE_LABEL = 60
 
 
 class Picture:
@@ -39,6 +40,7 @@ class Picture:
         self._descriptions: Mapping[str, str] = {}
         self._marks = Marks()
         self._arranging = False
+        self._placed: object = None
 
     @property
     def nodes(self) -> list[Node]:
@@ -70,7 +72,9 @@ class Picture:
             self.processes[process.name].show_process(rows, _caption(drawing, process, ranks), declared_in(process))
         for name, members in joined.items():
             self.hubs[name].show_hub(members[0][1].kind)
-        self._place()
+        if self._geometry() != self._placed:  # most keystrokes move nothing
+            self._place()
+        self._arranging = False
         self.mark()
 
     def describe_channels(self, descriptions: Mapping[str, str]) -> None:
@@ -125,15 +129,27 @@ class Picture:
         for nodes, places in ((self.processes, layout.processes), (self.hubs, layout.hubs)):
             boxes |= {node: node.body().translated(*places[name]) for name, node in nodes.items()}
         gaps: dict[frozenset[Node], float] = {}
+        crossing = Counter[frozenset[Node]]()  # the more lines, the more room their curves need
         for name, ends in channels(self._drawing).items():
             pair = frozenset[Node](self.processes[process.name] for process, _ in ends.sends + ends.receives)
-            needed = label_width(name, self._descriptions.get(name, "")) + _BESIDE_LABEL
+            crossing[pair] += len(ends.sends + ends.receives) - 1
+            needed = label_width(name, self._descriptions.get(name, "")) + _BESIDE_LABEL + min(18 * crossing[pair], 140)
             gaps[pair] = max(gaps.get(pair, 0), math.ceil(needed))
         self._arranging = True
         for node, corner in placement.make_room(boxes, gaps).items():
             node.setPos(corner)
-        self._arranging = False
+        self._arranging, self._placed = False, self._geometry()
         self._reroute()
+
+    def _geometry(self) -> object:
+        """All that places and routes depend on."""
+        wired = [
+            (name, index, step.kind, step.fields.get("channel"), step.fields.get("hub"), node.row_rect(index))
+            for name, node in self.processes.items()
+            for index, row in enumerate(node.rows)
+            for step in row.shown_steps
+        ]
+        return self._drawing.layout, [(node.subject, node.scene_body()) for node in self.nodes], wired
 
     def _reroute(self) -> None:
         if self._arranging:

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QPainterPath
 
-LABEL_HEIGHT = 18
+LABEL_HEIGHT, _ARROW = 18, 22
 _HUB_LANE, _LOOP_REACH, _LABEL_GAP, _LANE, _CORNER, _LOOP, _LEAST_GAP = 20, 28, 34, 12, 8, 5, 50
 
 
@@ -67,9 +66,18 @@ def route_channels(channels: Sequence[Channel], obstacles: Sequence[QRectF]) -> 
     """Between nodes that face each other a wire goes across. Otherwise it takes a lane beside them."""
     routes: dict[str, Route] = {}
     taken = list(obstacles)
+    facing: dict[tuple[float, float], list[Channel]] = {}
     for channel in channels:
         if channel.gap[1] - channel.gap[0] >= _LEAST_GAP:
-            routes[channel.name] = _across(channel, obstacles, taken)
+            facing.setdefault(channel.gap, []).append(channel)
+    for (left, right), group in facing.items():
+        # Labels stand level with their rows by the node with fewer ends, and leave the rest of the gap to the curves.
+        by_right = sum(1 if plug.node.left() < left else -1 for channel in group for plug in channel.plugs) >= 0
+        width = min(max(channel.label_width for channel in group), right - left - 2 * _ARROW)
+        column = QRectF(right - _ARROW - width if by_right else left + _ARROW, 0, width, LABEL_HEIGHT)
+        for channel in group:
+            y = next(plug.y for plug in channel.plugs if (plug.node.left() > left) == by_right)
+            routes[channel.name] = _across(channel, column.translated(0, y - LABEL_HEIGHT / 2), obstacles, taken)
     busy_edges = {plug.point(side).x() for route in routes.values() for plug, side in route.ports}
     beside: dict[tuple[int, float], list[Channel]] = {}
     for channel in channels:
@@ -110,23 +118,23 @@ def route_hub(hub: QRectF, plugs: Sequence[Plug]) -> Route:
 
 
 def add_curve(path: QPainterPath, start: QPointF, start_side: int, end: QPointF, end_side: int) -> None:
-    reach = max(abs(end.x() - start.x()) / 2, 12)
+    reach = abs(end.x() - start.x()) / 2
     path.moveTo(start)
     path.cubicTo(start + QPointF(start_side * reach, 0), end + QPointF(end_side * reach, 0), end)
 
 
-def _across(channel: Channel, nodes: Sequence[QRectF], taken: list[QRectF]) -> Route:
+def _across(channel: Channel, wanted: QRectF, nodes: Sequence[QRectF], taken: list[QRectF]) -> Route:
     """The wire runs through its label, which moves up or down until it is clear of labels and nodes."""
     left, right = channel.gap
-    middle = QPointF((left + right) / 2, fmean(plug.y for plug in channel.plugs))
-    label = QRectF(QPointF(), QSizeF(min(channel.label_width, right - left - 36), LABEL_HEIGHT))
+    middle = wanted.center()
+    label = QRectF(QPointF(), QSizeF(min(channel.label_width, wanted.width()), LABEL_HEIGHT))
     label.moveCenter(middle)
     top, bottom = channel.span
     corridor = QRectF(left, top - 10, right - left, bottom - top + 20).adjusted(1, 0, -1, 0)
     in_the_way = [node.adjusted(-20, 0, 20, 0) for node in nodes if node.intersects(corridor)]
-    level = QRectF(label)  # the stretch that runs level, past whatever is in the way
-    level.setLeft(max(min(box.left() for box in (label, *in_the_way)), left + 14))
-    level.setRight(min(max(box.right() for box in (label, *in_the_way)), right - 14))
+    level = QRectF(wanted)  # the stretch that runs level, past whatever is in the way
+    level.setLeft(max(min(box.left() for box in (wanted, *in_the_way)), left + 14))
+    level.setRight(min(max(box.right() for box in (wanted, *in_the_way)), right - 14))
     level = _clear_of(level.adjusted(0, -4, 0, 4) if in_the_way else level, taken)
     label.moveCenter(QPointF(middle.x(), level.center().y()))
     path, ports = QPainterPath(), []

@@ -10,7 +10,7 @@ from codegen.edits.completion import Offer, typed_word
 
 Suggest = Callable[[str], Sequence[Offer]]  # from the text before the cursor
 
-_MOST_ROWS, _WIDEST = 7, 420
+_MOST_ROWS, _WIDEST = 7, 560
 
 
 def words(*choices: str) -> Suggest:

@@ -45,12 +45,12 @@ class EditMenu(QObject):
         menu.addSeparator()
         self._add("Type a &new line", canvas.new_line, "Ctrl+I")
         self._add("&Edit in place", canvas.edit_in_place, "F2")
-        self._add("&Go to the properties", self._go_to_properties, "Ctrl+Return")
-        self._add("Declare what is &missing", self._declare, "Alt+Return")
+        self._add("&Go to the properties", self._go_to_properties, "Ctrl+Return; Ctrl+Enter")
+        self._add("Declare what is &missing", self._declare, "Alt+Return; Alt+Enter")
         menu.addSeparator()
         self._add("Add a p&rocess", partial(canvas.add, PROCESS))
         fill_with_kinds(menu.addMenu("Add a &step"), canvas.add)
-        patterns, wrapping = menu.addMenu("Add a patter&n"), menu.addMenu("&Wrap in")
+        patterns, wrapping = menu.addMenu("Add a pattern"), menu.addMenu("&Wrap in")
         for pattern in PATTERNS:
             patterns.addAction(pattern.title, partial(canvas.add, pattern.name))
         for kind in ("for", "while", "if"):
@@ -66,7 +66,9 @@ class EditMenu(QObject):
     def _add(self, text: str, act: Callable[[], object], keys: Keys | str = "") -> QAction:
         action = self._menu.addAction(text)
         action.triggered.connect(lambda: act())
-        action.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else QKeySequence.keyBindings(keys))
+        action.setShortcuts(
+            QKeySequence.listFromString(keys) if isinstance(keys, str) else QKeySequence.keyBindings(keys)
+        )
         return action
 
     def _add_on_canvas(self, text: str, act: Callable[[], object], keys: Keys | str) -> QAction:

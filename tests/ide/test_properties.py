@@ -1,8 +1,12 @@
+from dataclasses import fields
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 
-from codegen.model.drawing import Grid, Parameter
+from codegen.edits.slots import locate
+from codegen.model.drawing import LANGUAGES, Drawing, Grid, Parameter, Process
+from codegen.model.kinds import KINDS
 from ide.code.editor import CodeEditor
 from ide.selection import Selection
 from tests.ide.person import CONTROL, LEFT, NO_KEYS
@@ -21,6 +25,34 @@ def test_the_program_and_a_process_are_filled_in_with_keys(person):
     (process,) = person.drawing.processes
     assert (process.name, process.count, process.variables) == ("tile", "4", {"u": "double[m]", "k": "int"})
     assert process.grid == Grid(("auto", "2"), ("true", "false"))
+
+
+def test_every_key_of_the_model_has_a_field_that_writes_it(person):
+    form = person.panes.properties.form
+    assert set(form.fields) == {each.name for each in fields(Drawing)} - {"processes", "layout"}
+    person.fill(person.field("flags"), "-O3")
+    for key, text in (("requires", "size > 1"), ("files", "in.txt")):
+        person.fill(person.field(key).cells[0][0], f"{text}\n")
+    person.fill(person.field("preamble").editors["c"], "int a;")
+    drawing = person.drawing
+    assert (drawing.flags, drawing.requires, drawing.files) == ("-O3", ("size > 1",), ("in.txt",))
+    assert drawing.preamble == {"c": "int a;\n"}
+    person.pick("process")
+    assert set(person.panes.properties.form.fields) == {each.name for each in fields(Process)} - {"steps"}
+    for name, kind in KINDS.items():
+        person.pick(name)
+        for key in kind.fields:
+            if key in LANGUAGES:
+                person.field("source").setCurrentIndex(LANGUAGES.index(key))
+            person.fill(person.field("source").editors[key] if key in LANGUAGES else person.field(key), "z")
+        if kind.example:
+            person.fill(person.field("subject"), "z")
+        person.fill(person.field("id"), "mine\n")
+        step = locate(person.drawing, "mine").step
+        assert {key: text.strip() for key, text in step.fields.items()} == dict.fromkeys(kind.fields, "z")
+        assert (step.kind, step.subject) == (name, "z" if kind.example else "")
+        person.canvas.setFocus()
+        person.press(Qt.Key.Key_Delete)
 
 
 def test_a_name_being_typed_is_kept_when_the_user_clicks_elsewhere(person):

@@ -33,9 +33,10 @@ def test_a_long_cycle_stands_in_its_order():
     assert all(places[a][0] < places[b][0] for a, b in pairwise(range(1500)))
 
 
-def test_a_hub_stands_between_its_processes():
+def test_a_hub_stands_below_and_between_its_processes():
     layout = arrange(SKY, *SIZES).layout
-    assert layout.processes["boss"][0] < layout.hubs["team"][0] < layout.processes["worker"][0]
+    assert layout.processes["worker"][0] + 300 < layout.hubs["team"][0] < layout.processes["boss"][0]
+    assert layout.hubs["team"][1] > layout.processes["worker"][1] + 400
     assert layout.folded == SKY.layout.folded
 
 
