@@ -5,7 +5,7 @@ from dataclasses import fields
 import numpy as np
 from numpy.typing import NDArray
 
-from tracer.trace import NONE, Role, State, Trace
+from tracer.trace import ANY, NONE, Operation, Reduction, Role, SendMode, State, Trace
 
 LATEST = 1 << 55  # about a year of nanoseconds
 MOST_BYTES = 1 << 50
@@ -48,14 +48,23 @@ def _check_ranges(trace: Trace) -> None:
         "region": (0, regions),
         "step": (NONE, regions),
         "call": (0, calls),
-        "send receive open_call": (NONE, calls),
+        "send receive open_call send_done post probe done blocks": (NONE, calls),
+        "site": (NONE, len(trace.sites)),
+        "datatype receive_datatype": (NONE, len(trace.datatypes)),
+        "peer": (ANY, ranks),
+        "kind": (0, len(Operation)),
+        "mode wildcards": (0, len(SendMode)),
+        "reduction": (0, len(Reduction)),
+        "finished writes": (0, 2),
+        "size count": (1, MOST_BYTES),
+        "room": (NONE, MOST_BYTES),
         "counter": (0, len(trace.counters)),
         "operation": (0, len(trace.collectives)),
         "state": (0, len(State)),
         "role": (0, len(Role)),
         "start end time send_time receive_time": (0, LATEST),
         "bytes bytes_sent bytes_received": (0, MOST_BYTES),
-        "depth number communicator": (0, (1 << 31) - 1),
+        "depth number communicator line index": (0, (1 << 31) - 1),
     }
     for table in fields(trace):
         for names, (least, beyond) in ranges.items():

@@ -8,30 +8,11 @@ from tracer.table import Ints
 from tracer.trace import NONE
 
 
-def match_messages(sends: Sequence[Ints], sent: Ints, receives: Sequence[Ints], posted: Ints) -> Ints:
-    """For each send, the index of its receive, or NONE.
+def number_rows(columns: Sequence[Ints]) -> Ints:
+    """A number for each row, from 0 without gaps, equal where all columns are.
 
-    `sends` and `receives` are the columns that make a channel: communicator, sender, receiver and tag.
+    Those of communicator, sender, receiver and tag number the channels.
     """
-    channels = _keys([np.concatenate(pair) for pair in zip(sends, receives, strict=True)])
-    of_sends, of_receives = channels[: len(sent)], channels[len(sent) :]
-    by_posting = np.lexsort((posted, of_receives))
-    of_receives = of_receives[by_posting]
-    wanted = np.searchsorted(of_receives, of_sends) + _places(of_sends, sent)
-    found = wanted < np.searchsorted(of_receives, of_sends, "right")
-    partners = np.full(len(sent), NONE, np.int32)
-    partners[found] = by_posting[wanted[found]]
-    return partners
-
-
-def match_collectives(communicator: Ints, rank: Ints, time: Ints) -> Ints:
-    """For each call, the number of its operation: every rank's nth collective on a communicator is the same one."""
-    place = _places(_keys([communicator, rank]), time)
-    return np.unique(_keys([communicator, place]), return_inverse=True)[1]
-
-
-def _keys(columns: Sequence[Ints]) -> Ints:
-    """One number for each row, equal where all columns are. Sorting it is much faster than sorting by each column."""
     keys: Ints = np.zeros(len(columns[0]), np.int64)
     for values in columns if len(keys) else ():
         least = int(values.min())
@@ -41,13 +22,51 @@ def _keys(columns: Sequence[Ints]) -> Ints:
         keys *= span
         keys -= least
         keys += values
-    return keys
+    if len(keys) and keys.max() < 4 * len(keys):  # then no sorting is needed
+        is_used = np.zeros(keys.max() + 1, bool)
+        is_used[keys] = True
+        return (np.cumsum(is_used, dtype=np.int32) - 1)[keys]
+    return np.unique(keys, return_inverse=True)[1].astype(np.int32)
 
 
-def _places(keys: Ints, time: Ints) -> Ints:
-    """For each row, how many with its key come earlier."""
-    order = np.lexsort((time, keys))
-    ordered = keys[order]
-    places = np.empty(len(keys), np.int64)
-    places[order] = np.arange(len(keys)) - np.searchsorted(ordered, ordered)
-    return places
+def match_messages(sends: Ints, receives: Ints) -> Ints:
+    """For each send, the index of its receive, or NONE. Both are channels, in the order of sending and of posting."""
+    channels = max(int(sends.max(initial=0)), int(receives.max(initial=0))) + 1
+    posted = np.bincount(receives, minlength=channels).astype(np.int32)
+    place = places(sends)
+    found = place < posted[sends]
+    place += (np.cumsum(posted, dtype=np.int32) - posted)[sends]
+    partners = np.full(len(sends), NONE, np.int32)
+    partners[found] = _grouped(receives)[place[found]]
+    return partners
+
+
+def match_collectives(communicator: Ints, rank: Ints) -> Ints:
+    """For each call, the number of its operation: every rank's nth collective on a communicator is the same one.
+
+    Each rank's calls are in the order in which it made them.
+    """
+    return number_rows([communicator, places(number_rows([communicator, rank]))])
+
+
+def next_on_channel(channels: Ints, sought: Ints, after: Ints) -> Ints:
+    """For each sought channel, the first row of `channels` from `after` on that has it, or NONE."""
+    order = np.append(_grouped(channels), np.int32(NONE))
+    keys = channels[order[:-1]].astype(np.int64) << 32 | order[:-1]
+    rows = order[np.searchsorted(keys, sought.astype(np.int64) << 32 | after)]
+    return np.where(np.append(channels, NONE)[rows] == sought, rows, NONE)
+
+
+def places(keys: Ints) -> Ints:
+    """For each row, how many with its key come before it."""
+    counts = np.bincount(keys)
+    found = np.empty(len(keys), np.int32)
+    firsts = (np.cumsum(counts) - counts).astype(np.int32)
+    found[_grouped(keys)] = np.arange(len(keys), dtype=np.int32) - np.repeat(firsts, counts)
+    return found
+
+
+def _grouped(keys: Ints) -> Ints:
+    # numpy sorts 16-bit numbers in linear time.
+    narrow = keys.astype(np.uint16) if keys.max(initial=0) < 1 << 16 else keys
+    return np.argsort(narrow, kind="stable").astype(np.int32)

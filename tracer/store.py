@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from groundwork.errors import UserError
 from groundwork.files import read_versioned_json, write_versioned_json
@@ -18,7 +18,7 @@ from groundwork.findings import Place
 from tracer.consistency import Inconsistent, check_trace
 from tracer.runs import RunFolder
 from tracer.table import Table
-from tracer.trace import Trace
+from tracer.trace import EventClass, Trace
 
 FORMAT = 1
 MOST_ROWS = 200_000_000
@@ -29,7 +29,7 @@ _TABLES: dict[str, type[Table]] = {
 }
 # A column that is stored as its distance from an earlier one, which packs far better: (stored name, that one).
 _DISTANCES = {"end": ("duration", "start"), "receive_time": ("flight_time", "send_time")}
-_RISING = {"start", "time", "send_time", "send", "receive", "call", "operation"}
+_RISING = {"start", "time", "send_time", "send", "receive", "call", "operation", "send_done", "post", "probe", "done"}
 
 _WHY_NO_TRACE = {
     "unfinished": ("it has not finished, or was not collected", "Wait for it to end, or run it again."),
@@ -47,6 +47,9 @@ class _Index(BaseModel):
     origin: Literal["measured", "imported", "simulated"]
     complete: bool
     notes: tuple[str, ...]
+    classes: tuple[EventClass, ...] = tuple(EventClass)
+    clock_error: int | None = Field(None, ge=0)
+    overhead: float | None = Field(None, ge=0, le=1)
     rows: dict[str, int]  # a table without rows has no file
 
 
@@ -55,7 +58,7 @@ def save_trace(trace: Trace, folder: Path) -> None:
     target = RunFolder(folder).trace
     fresh, earlier = (folder / f".{uuid.uuid4().hex}.tmp" for _ in range(2))
     rows = {name: len(getattr(trace, name)) for name in _TABLES}
-    index = _Index(origin=trace.origin, complete=trace.complete, notes=trace.notes, rows=rows)
+    index = _Index(**{name: getattr(trace, name) for name in _Index.model_fields if name != "rows"}, rows=rows)
     try:
         fresh.mkdir(parents=True)
         for name in filter(rows.get, rows):
@@ -89,7 +92,7 @@ def load_trace(path: Path) -> Trace:
         name: _read_table(kind, run.trace / f"{name}.parquet", index.rows.get(name, 0))
         for name, kind in _TABLES.items()
     }
-    trace = Trace(**tables, origin=index.origin, complete=index.complete, notes=index.notes)
+    trace = Trace(**tables, **index.model_dump(exclude={"rows"}))
     try:
         check_trace(trace)
     except Inconsistent as error:

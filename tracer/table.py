@@ -45,5 +45,11 @@ AnyTable = TypeVar("AnyTable", bound=Table)
 
 def joined(kind: type[AnyTable], tables: Sequence[AnyTable]) -> AnyTable:
     """The rows of all these tables, one after another."""
+    if len(tables) == 1:
+        return tables[0]
     names = [spec.name for spec in fields(kind)] if tables else []
     return kind.of(**{name: np.concatenate([getattr(table, name) for table in tables]) for name in names})
+
+
+def selected(table: AnyTable, rows: Ints | NDArray[np.bool_] | slice) -> AnyTable:
+    return type(table)(**{spec.name: getattr(table, spec.name)[rows] for spec in fields(table)})

@@ -4,7 +4,7 @@ Times are whole nanoseconds from the trace's start. A column that names a row of
 """
 
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,8 @@ import numpy as np
 from tracer.table import Floats, Ints, Table, Texts, column
 
 NONE = -1
+ANY = -2  # a wildcard for a peer or tag
+CPU_TIME, MEMORY = "CPU time", "Resident memory"  # the counters of every measured run, on each rank's main thread
 
 
 class State(IntEnum):
@@ -33,12 +35,77 @@ class Role(IntEnum):
     CALL = 0
     STEP = 1
     USER = 2
+    MARK = 3  # an instant that the user named
+
+
+class EventClass(StrEnum):
+    """What a run may choose to record. The names are stored, and the order gives the monitoring library's bits."""
+
+    POINT_TO_POINT = "point-to-point"
+    COLLECTIVE = "collective"
+    SYNCHRONISATION = "synchronisation"
+    ONE_SIDED = "one-sided"
+    IO = "io"
+    MANAGEMENT = "management"
+    USER = "user"
+
+    @property
+    def bit(self) -> int:
+        return 1 << list(EventClass).index(self)
+
+
+class SendMode(IntEnum):
+    """The numbers are stored."""
+
+    STANDARD = 0
+    SYNCHRONOUS = 1
+    BUFFERED = 2
+    READY = 3
+
+
+class Wildcard(IntEnum):
+    """Bits that say what a receive, or the probe before it, left open. They are stored."""
+
+    SOURCE = 1
+    TAG = 2
+
+
+class Reduction(IntEnum):
+    """The numbers are stored."""
+
+    NO = 0
+    SUM = 1
+    PROD = 2
+    MIN = 3
+    MAX = 4
+    LAND = 5
+    LOR = 6
+    LXOR = 7
+    BAND = 8
+    BOR = 9
+    BXOR = 10
+    MINLOC = 11
+    MAXLOC = 12
+    OTHER = 13
+
+
+class Operation(IntEnum):
+    """What a call began. The numbers are stored."""
+
+    SEND = 0
+    RECEIVE = 1
+    PROBE = 2
+    COLLECTIVE = 3
+    OTHER = 4  # a one-sided transfer or a file access
 
 
 @dataclass(frozen=True, eq=False)
 class Ranks(Table):
     host: Texts = column(str, "")
     process: Texts = column(str, "")  # of the drawing
+    core: Ints = column(np.int32, NONE)  # where its main thread was seen most often
+    host_cores: Ints = column(np.int32, NONE)
+    finished: Ints = column(np.int8, 1)  # whether it was seen to reach MPI_Finalize
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +120,29 @@ class Threads(Table):
 
 @dataclass(frozen=True, eq=False)
 class Regions(Table):
-    """The things that an interval can be: a call, a step of the drawing, or a region that the user named."""
+    """The things that an interval can be: a call, a step of the drawing, or a region or mark that the user named."""
 
     name: Texts = column(str)
     state: Ints = column(np.int8)  # COMPUTE for every step: its calls are intervals of their own
     role: Ints = column(np.int8, Role.CALL)
     step_id: Texts = column(str, "")
+
+
+@dataclass(frozen=True, eq=False)
+class Sites(Table):
+    """Places in the source. Without debug information only the function may be known, and `line` is 0."""
+
+    file: Texts = column(str)
+    line: Ints = column(np.int32, 0)
+    function: Texts = column(str, "")
+
+
+@dataclass(frozen=True, eq=False)
+class Datatypes(Table):
+    """The element that a datatype repeats: "MPI_INT", or "3 MPI_DOUBLE, 1 MPI_INT", or "" if it is too intricate."""
+
+    name: Texts = column(str)
+    size: Ints = column(np.int64)  # bytes over size is the count of elements
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +155,25 @@ class Intervals(Table):
     region: Ints = column(np.int32)
     depth: Ints = column(np.int16, 0)
     step: Ints = column(np.int32, NONE)  # the region of the step that it is, or lies in
+    site: Ints = column(np.int32, NONE)
+
+
+@dataclass(frozen=True, eq=False)
+class Polls(Table):
+    """Intervals that stand for a run of polls that found nothing."""
+
+    call: Ints = column(np.int32)  # interval
+    count: Ints = column(np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Members(Table):
+    """Who belongs to each communicator, window or file. It may be empty where that is not known."""
+
+    communicator: Ints = column(np.int32)
+    rank: Ints = column(np.int32)
+    index: Ints = column(np.int32)  # its rank there
+    side: Ints = column(np.int8, 0)  # 1 or 2 in an intercommunicator
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +192,14 @@ class Messages(Table):
     bytes: Ints = column(np.int64)
     tag: Ints = column(np.int32, 0)
     communicator: Ints = column(np.int32, 0)
+    send_done: Ints = column(np.int32, NONE)  # the interval that completed the send, or freed its request
+    post: Ints = column(np.int32, NONE)  # the interval that posted the receive, also one that never ended
+    probe: Ints = column(np.int32, NONE)  # the interval of the first plain probe that found it
+    mode: Ints = column(np.int8, SendMode.STANDARD)
+    wildcards: Ints = column(np.int8, 0)
+    datatype: Ints = column(np.int16, NONE)
+    receive_datatype: Ints = column(np.int16, NONE)
+    room: Ints = column(np.int64, NONE)  # the bytes that the receive could take
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +212,23 @@ class Collectives(Table):
     root: Ints = column(np.int32, NONE)
     bytes_sent: Ints = column(np.int64, 0)
     bytes_received: Ints = column(np.int64, 0)
+    done: Ints = column(np.int32, NONE)  # the interval that completed it; `call` for a blocking one that returned
+    datatype: Ints = column(np.int16, NONE)
+    reduction: Ints = column(np.int8, Reduction.NO)
+
+
+@dataclass(frozen=True, eq=False)
+class Unfinished(Table):
+    """Operations that were never seen to end: those of a call that did not return, and requests left behind."""
+
+    call: Ints = column(np.int32)  # the interval that began it
+    kind: Ints = column(np.int8)  # an Operation
+    peer: Ints = column(np.int32, NONE)  # a rank, ANY or NONE; of a collective, its root
+    tag: Ints = column(np.int32, 0)  # or ANY
+    communicator: Ints = column(np.int32, 0)
+    bytes: Ints = column(np.int64, 0)  # of a receive, its room
+    datatype: Ints = column(np.int16, NONE)
+    blocks: Ints = column(np.int32, NONE)  # the open call that cannot return without it
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +242,15 @@ class Transfers(Table):
 
 
 @dataclass(frozen=True, eq=False)
+class Accesses(Table):
+    """Reads and writes of files, with the bytes that were asked for."""
+
+    call: Ints = column(np.int32)  # interval
+    bytes: Ints = column(np.int64)
+    writes: Ints = column(np.int8)
+
+
+@dataclass(frozen=True, eq=False)
 class Counters(Table):
     name: Texts = column(str)
     unit: Texts = column(str, "")
@@ -121,6 +258,8 @@ class Counters(Table):
 
 @dataclass(frozen=True, eq=False)
 class Samples(Table):
+    """Ordered by counter, thread and time."""
+
     counter: Ints = column(np.int32)
     thread: Ints = column(np.int32)
     time: Ints = column(np.int64)
@@ -147,9 +286,18 @@ class Trace:
     counters: Counters = field(default_factory=Counters.of)
     samples: Samples = field(default_factory=Samples.of)
     supersteps: Supersteps = field(default_factory=Supersteps.of)
+    sites: Sites = field(default_factory=Sites.of)
+    datatypes: Datatypes = field(default_factory=Datatypes.of)
+    polls: Polls = field(default_factory=Polls.of)
+    members: Members = field(default_factory=Members.of)
+    unfinished: Unfinished = field(default_factory=Unfinished.of)
+    accesses: Accesses = field(default_factory=Accesses.of)
     origin: Literal["measured", "imported", "simulated"] = "measured"
     complete: bool = True
     notes: tuple[str, ...] = ()  # what is missing from it, and why
+    classes: tuple[EventClass, ...] = tuple(EventClass)  # those that were recorded
+    clock_error: int | None = None  # how far times on different hosts may be off; 0 on one host, None if unknown
+    overhead: float | None = None  # the share of its time that tracing cost the rank that it cost most
 
     @property
     def duration(self) -> int:

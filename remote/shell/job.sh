@@ -36,7 +36,8 @@ if mkdir -m 700 "$scratch" "$scratch/buffers" 2>>stderr; then
     kill -9 "$guard" $timer 2>/dev/null
     sweep
     if [ -d monitor ]; then
-        (cd monitor && RANKLOOM_RAW=$folder/raw RANKLOOM_BUFFERS=$scratch/buffers sh salvage.sh)
+        RANKLOOM_RAW=$folder/raw RANKLOOM_BUFFERS=$scratch/buffers sh monitor/salvage.sh
+        RANKLOOM_RAW=$folder/raw sh monitor/locate.sh "$folder/work"
     fi
     rm -rf "$scratch"
 else

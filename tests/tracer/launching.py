@@ -44,7 +44,7 @@ class Monitor:
         if source.suffix == ".py":
             return [sys.executable, "-m", "mpi4py", str(source)]
         if not built.exists():
-            subprocess.run(["mpicc", *STRICT, "-pthread", "-I", self.folder, "-o", built, source], check=True)
+            subprocess.run(["mpicc", *STRICT, "-g", "-pthread", "-I", self.folder, "-o", built, source], check=True)
         return [str(built)]
 
     def prepare(self, folder, ranks, **manifest):
@@ -70,7 +70,8 @@ class Monitor:
             ).returncode
 
     def salvage(self, run):
-        subprocess.run(["sh", "salvage.sh"], cwd=self.folder, env=os.environ | self.variables(run), check=True)
+        for script in (["salvage.sh"], ["locate.sh", PROGRAMS]):
+            subprocess.run(["sh", *script], cwd=self.folder, env=os.environ | self.variables(run), check=True)
 
     def collect(self, run):
         self.salvage(run)

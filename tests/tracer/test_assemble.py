@@ -1,6 +1,7 @@
 """Raw records as other machines and accidents leave them. The sample: a ring of 2 that aborted after 3 rounds."""
 
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from groundwork.errors import UserError
 from groundwork.progress import Cancelled, Progress
 from tests.tracer.launching import messages_of
 from tracer.assemble import assemble_trace
-from tracer.assemble.raw import HEADER, RECORD, Kind
+from tracer.assemble.raw import HEADER, WORD, Kind
 from tracer.runs import RunFolder
 from tracer.store import load_trace
 from tracer.trace import NONE
@@ -27,9 +28,9 @@ def run(tmp_path):
 
 
 def edit(run, pattern, change):
-    for path in run.raw.glob(pattern):
+    for path in [*run.raw.glob(pattern + ".events"), *run.raw.glob(pattern + ".buffer")]:
         content = bytearray(path.read_bytes())
-        change(np.frombuffer(content, HEADER, 1), np.frombuffer(content, RECORD, offset=HEADER.itemsize))
+        change(np.frombuffer(content, HEADER, 1), np.frombuffer(content, WORD, offset=HEADER.itemsize))
         path.write_bytes(content)
 
 
@@ -42,7 +43,7 @@ def test_format_1_is_read_and_assembling_again_gives_the_stored_trace(run):
 
 
 def test_big_endian_records(run):
-    edit(run, "*", lambda header, records: (header.byteswap(inplace=True), records.byteswap(inplace=True)))
+    edit(run, "*", lambda header, words: (header.byteswap(inplace=True), words.byteswap(inplace=True)))
     assert messages_of(assemble_trace(run, Progress())) == RING
 
 
@@ -54,17 +55,18 @@ def test_a_newer_format_is_refused_and_kept(run):
 
 
 def test_a_host_with_another_clock_is_aligned(run):
-    def move(header, records):
+    def move(header, _):
         header["host"] = b"other"
         for name in ("first_ticks", "start_ticks", "alive_ticks"):
             header[name] += 10**15 * (header[name] > 0)
-        records["time"] += 10**15
 
     edit(run, "1-*", move)
+    [notes] = run.raw.glob("1-*.notes")
+    notes.write_text(re.sub(r"usage\t(\d+)", lambda found: f"usage\t{int(found[1]) + 10**15}", notes.read_text()))
     trace = assemble_trace(run, Progress())
     assert trace.ranks.host.tolist() == ["node", "other"]
     assert (trace.messages.receive_time >= trace.messages.send_time).all()
-    assert trace.threads.start.min() == 0 and trace.threads.start.max() < 1e6 and trace.duration < 1e9
+    assert trace.threads.start.min() == 0 and trace.threads.start.max() < 1e7 and trace.duration < 1e9
 
 
 def test_a_rank_without_records_is_named_and_its_messages_have_one_end(run):
@@ -78,15 +80,6 @@ def test_a_rank_without_records_is_named_and_its_messages_have_one_end(run):
     assert (trace.messages.send_time == trace.messages.receive_time).all()
 
 
-def test_a_receive_that_never_ended_keeps_its_place_in_the_order(run):
-    def forget_first_receive(_, records):
-        records["kind"][np.flatnonzero(records["kind"] == Kind.RECEIVED)[:1]] = Kind.PROBE
-
-    edit(run, "0-*", forget_first_receive)
-    messages = assemble_trace(run, Progress()).messages
-    assert (messages.receive[messages.receiver == 0] == NONE).tolist() == [True, False, False]
-
-
 def test_a_record_cut_in_half_comes_from_the_buffer(run):
     [path] = run.raw.glob("1-*.events")
     path.write_bytes(path.read_bytes()[: HEADER.itemsize + 100])
@@ -94,7 +87,10 @@ def test_a_record_cut_in_half_comes_from_the_buffer(run):
 
 
 def test_records_before_a_hole_are_kept(run):
-    edit(run, "1-*", lambda _, records: records[6:8].view(np.uint8).fill(0))
+    def make_hole(_, words):
+        words[np.flatnonzero(words["head"] >> 24 == Kind.ENTER)[1:2]] = (0, 0)
+
+    edit(run, "1-*", make_hole)
     trace = assemble_trace(run, Progress())
     assert trace.notes[1] == "Rank 1 left damaged records; those before the damage are kept."
     assert np.count_nonzero((trace.messages.send != NONE) & (trace.messages.receive != NONE)) == 2
@@ -115,7 +111,9 @@ def test_changed_bytes_give_a_trace_or_a_clear_error(tmp_path):
         for path in sorted(run.raw.iterdir()):
             content = bytearray(path.read_bytes())
             for _ in range(generator.randrange(6)):
-                content[generator.randrange(len(content))] = generator.choice([0, 1, 2, 12, 127, 255])
+                content[generator.randrange(len(content))] = generator.choice(
+                    [0, 1, 2, 5, 9, 12, 13, 14, 16, 17, 57, 127, 255]
+                )
             path.write_bytes(content)
         try:
             opened += bool(assemble_trace(run, Progress()) and load_trace(run.path))

@@ -76,7 +76,7 @@ def test_communicators_are_told_apart_and_peers_are_world_ranks(monitor, tmp_pat
     ]
     assert [row[3:] for row in messages if row[0] == 7] == [(4, "MPI_Isend", "MPI_Wait"), (8, "MPI_Send", "MPI_Recv")]
     parts, broadcasts = trace.collectives, []
-    for operation in np.unique(parts.operation):
+    for operation in np.unique(parts.operation[[name_of(trace, call) == "MPI_Bcast" for call in parts.call]]):
         own = parts.operation == operation
         broadcasts.append(("".join(str(rank_of(trace, call)) for call in parts.call[own]), parts.root[own].max()))
     assert sorted(broadcasts) == [
@@ -154,7 +154,7 @@ def test_at_the_size_limit_tracing_stops_and_the_program_goes_on(monitor, tmp_pa
     assert monitor.output == "token 50000\n"
     assert not trace.complete
     assert trace.notes == ("Rank 0 reached the size limit of the trace, and ran on untraced.",)
-    assert 0 < len(trace.messages) < 10_000
+    assert 37_000 < len(trace.messages) < 37_500  # of 40 bytes each
     assert trace.threads.open_call.tolist() == [NONE]
 
 
@@ -174,7 +174,7 @@ def test_a_full_disk_stops_the_tracing_and_not_the_program(monitor, tmp_path):
     trace = monitor.trace(tmp_path, 1, "ring.c", 50_000, settings={"RANKLOOM_RAW": small}, through=through)
     assert monitor.output == "token 50000\n"
     assert trace.notes == ("Rank 0 could write no more of the trace (is the disk full?), and ran on untraced.",)
-    assert 5000 < len(trace.messages) < 10_000
+    assert 25_000 < len(trace.messages) < 40_000
 
 
 def test_hosts_whose_clocks_are_hours_apart_share_one_time_line(monitor, tmp_path):

@@ -4,23 +4,27 @@ import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from itertools import groupby
+from pathlib import Path
 
 from groundwork.errors import UserError
 from groundwork.findings import Place
 from groundwork.progress import Progress
 from groundwork.words import counted
-from tracer.assemble.clocks import Clock, causal_shifts, clocks_of
-from tracer.assemble.communication import collectives_of, link_threads, messages_of, timed
+from tracer.assemble import communication
+from tracer.assemble.catalogue import Catalogue
+from tracer.assemble.clocks import aligned, clocks_of
 from tracer.assemble.notes import gaps_in
+from tracer.assemble.operations import activity_of
+from tracer.assemble.processes import Process, read_process
 from tracer.assemble.raw import RawThread, find_threads
-from tracer.assemble.threads import ThreadLog, read_thread
-from tracer.assemble.timeline import timeline_of
+from tracer.assemble.sites import Places
+from tracer.assemble.timeline import intervals_of, threads_of
+from tracer.assemble.usage import overhead_of, ranks_of, samples_of
 from tracer.consistency import Inconsistent, check_trace
 from tracer.runs import Manifest, RunFolder
 from tracer.store import load_trace, save_trace
-from tracer.trace import NONE, Ranks, Trace
+from tracer.trace import EventClass, Trace
 
 _STAGE = "Reading the trace"
 
@@ -33,48 +37,77 @@ def assemble_trace(run: RunFolder, progress: Progress) -> Trace | None:
     manifest = run.read_manifest()
     if run.trace.is_dir():
         trace: Trace | None = load_trace(run.path)
-    else:
-        try:
-            trace = _assemble(find_threads(run.raw), manifest, progress)
-        except OSError as error:
-            message = f"The records of the run cannot be read: {error.strerror}."
-            raise UserError(message, "Check their permissions.", Place(str(run.raw))) from None
-        except Inconsistent as error:
-            message = f"The records of the run are damaged ({error})."
-            raise UserError(message, "Repeat the run.", Place(str(run.raw))) from None
-        if trace:
-            progress.report("Storing the trace")
-            save_trace(trace, run.path)
+    elif trace := read_records(run.raw, manifest, progress):
+        progress.report("Storing the trace")
+        save_trace(trace, run.path)
     shutil.rmtree(run.raw, ignore_errors=True)
     return trace
 
 
-def _assemble(found: Sequence[RawThread], manifest: Manifest, progress: Progress) -> Trace | None:
-    if not found:
-        return None
+def read_records(folder: Path, manifest: Manifest, progress: Progress) -> Trace | None:
+    """The trace of the raw records in this folder, as far as they go. It changes no file."""
+    try:
+        found = find_threads(folder)
+        return _assemble(found, Places(folder / "places"), manifest, progress) if found else None
+    except OSError as error:
+        message = f"The records of the run cannot be read: {error.strerror}."
+        raise UserError(message, "Check their permissions.", Place(str(folder))) from None
+    except Inconsistent as error:
+        message = f"The records of the run are damaged ({error})."
+        raise UserError(message, "Repeat the run.", Place(str(folder))) from None
+
+
+def _assemble(found: Sequence[RawThread], places: Places, manifest: Manifest, progress: Progress) -> Trace:
     chosen = _first_job(found, manifest.ranks)
-    size = int(chosen[0].header["size"])
-    logs = []
-    for index, raw in enumerate(chosen):
-        progress.report(_STAGE, 0.5 * index / len(chosen))
+    size, catalogue = int(chosen[0].header["size"]), Catalogue(manifest.steps, places)
+    processes = []
+    for rank, threads in groupby(chosen, lambda raw: int(raw.header["rank"])):
+        progress.report(_STAGE, 0.5 * rank / size)
         progress.raise_if_cancelled()
-        logs.append(read_thread(raw))
-    clocks = clocks_of(logs)
-    threads, regions, intervals = timeline_of(logs, clocks, manifest.steps, size)
-    progress.report(_STAGE, 0.7)
-    progress.raise_if_cancelled()
-    link_threads(logs)
-    notes = gaps_in(logs, manifest.steps, size)
-    complete = not notes
-    if len(chosen) < len(found):
-        notes.append("The run started several MPI programs. This is the trace of the first.")
-    messages, collectives = messages_of(logs, intervals, size), collectives_of(logs)
-    ranks = _ranks(logs, manifest, size)
-    trace = Trace(ranks, threads, regions, intervals, messages, collectives, complete=complete, notes=tuple(notes))
-    trace = _aligned(trace, logs, clocks)
+        processes.append(read_process(list(threads)))
+        catalogue.admit(processes[-1])
+    trace = _trace_of(processes, catalogue, manifest, size, progress)
+    notes = gaps_in(trace, processes)
+    others = ["The run started several MPI programs. This is the trace of the first."] * (len(chosen) < len(found))
+    if left_out := [each for each in EventClass if each not in trace.classes]:
+        others.append(f"These classes of events were not recorded, and count as computing: {', '.join(left_out)}.")
     progress.raise_if_cancelled()
     check_trace(trace)
-    return trace
+    return replace(trace, complete=not notes, notes=(*notes, *others, *trace.notes))
+
+
+def _trace_of(
+    processes: Sequence[Process], catalogue: Catalogue, manifest: Manifest, size: int, progress: Progress
+) -> Trace:
+    clocks, overhead = clocks_of(processes), overhead_of(processes)
+    threads = threads_of(processes, clocks, size)
+    activity = activity_of(processes)
+    intervals, polls = intervals_of(processes, clocks, threads, catalogue)
+    progress.report(_STAGE, 0.7)
+    progress.raise_if_cancelled()
+    samples = samples_of(processes, clocks, threads, catalogue)
+    classes = processes[0].notes.last("classes")
+    trace = Trace(
+        ranks_of(processes, manifest, size),
+        threads,
+        catalogue.regions(),
+        intervals,
+        messages=communication.messages_of(activity, size),
+        collectives=communication.collectives_of(activity),
+        transfers=communication.transfers_of(activity),
+        accesses=communication.accesses_of(activity),
+        unfinished=communication.unfinished_of(activity),
+        counters=catalogue.counters(),
+        samples=samples,
+        sites=catalogue.sites(),
+        datatypes=catalogue.datatypes(),
+        members=catalogue.members(size),
+        polls=polls,
+        classes=tuple(each for each in EventClass if classes is None or classes & each.bit),
+        overhead=overhead,
+    )
+    del activity
+    return aligned(trace, processes, clocks)
 
 
 def _first_job(found: Sequence[RawThread], asked: int) -> list[RawThread]:
@@ -95,35 +128,3 @@ def _first_job(found: Sequence[RawThread], asked: int) -> list[RawThread]:
     return [
         raw for raw in ordered if began.setdefault(raw.header["rank"], raw.header["wall_ns"]) == raw.header["wall_ns"]
     ]
-
-
-def _ranks(logs: Sequence[ThreadLog], manifest: Manifest, size: int) -> Ranks:
-    hosts = {log.rank: log.raw.host for log in logs}
-    processes = [name for name, count in manifest.processes for _ in range(min(count, size))] + [""] * size
-    return Ranks.of(host=[hosts.get(rank, "") for rank in range(size)], process=processes[:size])
-
-
-def _aligned(trace: Trace, logs: Sequence[ThreadLog], clocks: Sequence[Clock]) -> Trace:
-    """Hosts leave MPI_Init at nearly the same time. Messages between them show by how much that is wrong."""
-    count = len(set(clocks))
-    messages, threads, intervals = trace.messages, trace.threads, trace.intervals
-    clock = np.zeros(len(trace.ranks), np.int32)
-    clock[[log.rank for log in logs]] = [own.number for own in clocks]
-    shifts = np.zeros(count, np.int64)
-    if count > 1:
-        source, target = clock[messages.sender], clock[messages.receiver]
-        crosses = (source != target) & (messages.send != NONE) & (messages.receive != NONE)
-        flight = (messages.receive_time - messages.send_time)[crosses]
-        if (found := causal_shifts(count, source[crosses], target[crosses], flight)) is None:
-            note = "The clocks of the hosts drifted apart, so some messages seem to arrive before they were sent."
-            trace = replace(trace, notes=(*trace.notes, note))
-        else:
-            shifts = found
-    shift = shifts[clock[threads.rank]]
-    shift -= (threads.start + shift).min()
-    if not shift.any():
-        return trace
-    moved = shift[intervals.thread]
-    intervals = replace(intervals, start=intervals.start + moved, end=intervals.end + moved)
-    threads = replace(threads, start=threads.start + shift, end=threads.end + shift)
-    return replace(trace, threads=threads, intervals=intervals, messages=timed(messages, intervals))

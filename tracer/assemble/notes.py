@@ -1,22 +1,24 @@
 """Sentences on what a trace lacks, and on where each rank was when it died."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
-from tracer.assemble.raw import ANY, Kind, Stopped
-from tracer.assemble.threads import ThreadLog
-from tracer.assemble.timeline import call_named
-from tracer.runs import MarkedStep
+import numpy as np
+
+from tracer.assemble.processes import Process
+from tracer.assemble.raw import Stopped
+from tracer.trace import ANY, NONE, Operation, Trace
 
 _MOST_NOTES = 16
 _MOST_NAMED_RANKS = 8
+_MOST_NAMED_PEERS = 2
+_DIRECTIONS = {Operation.SEND: "to", Operation.RECEIVE: "from", Operation.PROBE: "from"}
 
 
-def gaps_in(logs: Sequence[ThreadLog], steps: Sequence[MarkedStep], ranks: int) -> list[str]:
+def gaps_in(trace: Trace, processes: Sequence[Process]) -> list[str]:
     """Empty for a complete trace. Ranks with the same fate share a sentence."""
-    fates = dict.fromkeys(range(ranks), "left no records")
-    for rank, own in groupby(logs, lambda log: log.rank):
-        fates[rank] = _fate(list(own), steps)
+    fates = dict.fromkeys(range(len(trace.ranks)), "left no records")
+    for process in processes:
+        fates[process.rank] = _fate(trace, process)
     sharing: dict[str, list[int]] = {}
     for rank, fate in fates.items():
         if fate:
@@ -28,32 +30,39 @@ def gaps_in(logs: Sequence[ThreadLog], steps: Sequence[MarkedStep], ranks: int) 
     return notes
 
 
-def _fate(own: Sequence[ThreadLog], steps: Sequence[MarkedStep]) -> str:
-    if any(log.stopped == Stopped.AT_LIMIT for log in own):
+def _fate(trace: Trace, process: Process) -> str:
+    if process.stopped == Stopped.AT_LIMIT:
         return "reached the size limit of the trace, and ran on untraced"
-    if any(log.stopped for log in own):
+    if process.stopped:
         return "could write no more of the trace (is the disk full?), and ran on untraced"
-    if any(log.damaged for log in own):
+    if process.is_cut_off:
         return "left damaged records; those before the damage are kept"
-    if any(log.finished for log in own):
+    if process.finished:
         return ""
-    log = next((log for log in own if len(log.open_call)), own[0])
-    marks = [mark for mark in log.names[log.is_step][-1:] if 0 <= mark < len(steps)]
-    step = f', in step "{steps[marks[0]].label}"' if marks else ""
-    if len(log.open_call):
-        return f"ended in {_open_call(log)}{step}"
-    return f"ended outside MPI{step}{',' if step else ''} before MPI_Finalize"
+    threads, intervals = trace.threads, trace.intervals
+    main, beyond = np.searchsorted(threads.rank, [process.rank, process.rank + 1])
+    call = next((int(call) for call in threads.open_call[main:beyond] if call != NONE), NONE)
+    first, last = np.searchsorted(intervals.thread, np.array([main, main + 1], intervals.thread.dtype))
+    step = intervals.step[call] if call != NONE else intervals.step[last - 1] if last > first else NONE
+    in_step = f', in step "{trace.regions.name[step]}"' if step != NONE and trace.regions.step_id[step] else ""
+    if call == NONE:
+        return f"ended outside MPI{in_step}{',' if in_step else ''} before MPI_Finalize"
+    site = intervals.site[call]
+    at_line = (
+        f", at {trace.sites.file[site]}:{trace.sites.line[site]}" if site != NONE and trace.sites.line[site] else ""
+    )
+    return f"ended in {trace.regions.name[intervals.region[call]]}{_peers(trace, call)}{in_step or at_line}"
 
 
-def _open_call(log: ThreadLog) -> str:
-    directions = {Kind.SEND: "to", Kind.POST: "from", Kind.PROBE: "from"}
+def _peers(trace: Trace, call: int) -> str:
+    left = trace.unfinished
+    rows = np.flatnonzero((left.blocks == call) & np.isin(left.kind, list(_DIRECTIONS)))
     peers = [
-        f" {directions[kind]} {'any rank' if peer == ANY else f'rank {peer}'}"
+        f" {_DIRECTIONS[Operation(kind)]} {'any rank' if peer == ANY else f'rank {peer}'}"
         f" with {'any tag' if tag == ANY else f'tag {tag}'}"
-        for kind, peer, tag in log.open_call[["kind", "peer", "tag"]][:2].tolist()
-        if kind in directions
+        for kind, peer, tag in np.column_stack([left.kind, left.peer, left.tag])[rows[:_MOST_NAMED_PEERS]].tolist()
     ]
-    return call_named(int(log.open_call["code"][0]))[0] + " and".join(peers)
+    return " and".join(peers + [f" {len(rows) - len(peers):,} more"] * (len(rows) > len(peers)))
 
 
 def _ranks(ranks: Sequence[int]) -> str:

@@ -12,35 +12,50 @@ from groundwork.files import check_format
 from groundwork.findings import Place
 
 FORMAT = 1
-ANY, NOBODY = -1, -2
+WILDCARD, NOBODY = -1, -2
+LATER, POLLED = 0x80, 0x40  # in a fact's detail
 MOST_RANKS = 1 << 20
 
-Records = NDArray[np.void]
-
-
-class Edge(IntEnum):
-    WITHIN = 0
-    ENTER = 1
-    LEAVE = 2
+Words = NDArray[np.void]
 
 
 class Kind(IntEnum):
-    NOTHING = 0
-    CLOCK = 1
-    END = 2
+    ENTER = 1
+    LEAVE = 2
     STEP = 3
-    FAILED = 4
-    SEND = 5
-    POST = 6
-    RECEIVED = 7
-    CANCELLED = 8
-    PROBE = 9
-    COLLECTIVE = 10
-    COLLECTED = 11
-    COMMUNICATOR = 12
-    STOPPED = 13
-    START = 14
-    FINISH = 15
+    BEGIN = 4
+    END = 5
+    MARK = 6
+    COUNT = 7
+    START = 8
+    FINISH = 9
+    EXIT = 10
+    SKIP = 11
+    TELL = 12
+    AWAIT = 13
+    DONE = 14
+    POLLS = 15
+    DEFINE = 16
+    MORE = 17
+
+
+class What(IntEnum):
+    NOTHING = 0
+    SEND = 1
+    POST = 2
+    PROBE = 3
+    FETCH = 4
+    COLLECTIVE = 5
+    PUT = 6
+    GET = 7
+    READ = 8
+    WRITE = 9
+    RECEIVED = 10
+    FOUND = 11
+    COMPLETED = 12
+    CANCELLED = 13
+    FREED = 14
+    FAILED = 15
 
 
 class Stopped(IntEnum):
@@ -49,26 +64,23 @@ class Stopped(IntEnum):
     BY_DISK = 2
 
 
-def _layout(groups: dict[str, str]) -> np.dtype[np.void]:
-    return np.dtype([(name, kind) for names, kind in groups.items() for name in names.split()])
+def _layout(*groups: tuple[str, str]) -> np.dtype[np.void]:
+    return np.dtype([(name, kind) for names, kind in groups for name in names.split()])
 
 
-RECORD = _layout({"time value": "i8", "peer tag communicator": "i4", "code": "u2", "edge kind": "u1"})
+WORD = _layout(("value head", "u4"))
 HEADER = _layout(
-    {
-        "magic": "S8",
-        "byte_order format rank size thread process capacity written counts_cycles stopped": "u4",
-        "first_ticks first_ns start_ticks start_ns wall_ns alive_ticks": "i8",
-        "host": "S160",
-    }
+    ("magic", "S8"),
+    ("byte_order format rank size thread process capacity written counts_cycles stopped", "u4"),
+    ("first_ticks first_ns start_ticks start_ns wall_ns alive_ticks polls polled_until", "i8"),
+    ("host", "S144"),
 )
 _BYTE_ORDERS = {b"RANKLOOM\4\3\2\1": "<", b"RANKLOOM\1\2\3\4": ">"}
-_NOT_FROM_THE_RING = (Kind.CLOCK, Kind.END, Kind.STOPPED)
 
 
 @dataclass(frozen=True)
 class RawThread:
-    """One thread's files. The records are read on demand, so that one thread's are in memory at a time."""
+    """One thread's files. The words are read on demand, so that one thread's are in memory at a time."""
 
     path: Path  # without its suffix
     header: Any  # the buffer's where one was salvaged: only that one is kept up to date
@@ -77,17 +89,19 @@ class RawThread:
     def host(self) -> str:
         return bytes(self.header["host"]).partition(b"\0")[0].decode(errors="replace")
 
-    def read(self) -> Records:
+    @property
+    def notes(self) -> Path:
+        """Those of its process."""
+        return self.path.with_name(self.path.name.rpartition("-")[0] + ".notes")
+
+    def read(self) -> Words:
         """What reached the run's folder, then what was still in the ring."""
-        stored = _read_records(self.path.with_suffix(".events"))
-        ring = _read_records(self.path.with_suffix(".buffer"))
-        if not len(ring) or len(ring) != self.header["capacity"]:
+        stored = _read_words(self.path.with_suffix(".events"))
+        ring = _read_words(self.path.with_suffix(".buffer"))
+        waiting = (int(self.header["written"]) - len(stored)) % (1 << 32)
+        if not len(ring) or len(ring) != self.header["capacity"] or waiting > len(ring):
             return stored
-        drained = int(np.count_nonzero(~np.isin(stored["kind"], _NOT_FROM_THE_RING)))
-        waiting = (int(self.header["written"]) - drained) % (1 << 32)
-        if waiting > len(ring):  # those between are lost
-            return stored
-        return np.concatenate([stored, ring[(drained + np.arange(waiting)) % len(ring)]])
+        return np.concatenate([stored, ring[(len(stored) + np.arange(waiting)) % len(ring)]])
 
 
 def find_threads(folder: Path) -> list[RawThread]:
@@ -113,9 +127,9 @@ def _read_header(path: Path) -> tuple[Any, Any] | None:
     return (header, order) if header["rank"] < header["size"] <= MOST_RANKS else None
 
 
-def _read_records(path: Path) -> Records:
+def _read_words(path: Path) -> Words:
     found = _read_header(path)
     if not found:
-        return np.empty(0, RECORD)
-    whole = (path.stat().st_size - HEADER.itemsize) // RECORD.itemsize
-    return np.fromfile(path, RECORD.newbyteorder(found[1]), whole, offset=HEADER.itemsize).astype(RECORD, copy=False)
+        return np.empty(0, WORD)
+    whole = (path.stat().st_size - HEADER.itemsize) // WORD.itemsize
+    return np.fromfile(path, WORD.newbyteorder(found[1]), whole, offset=HEADER.itemsize).astype(WORD, copy=False)

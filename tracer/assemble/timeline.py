@@ -1,73 +1,72 @@
-"""Threads, regions and intervals, from the logs of all threads."""
+"""Threads, intervals and polls, from the logs of all threads."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from tracer.assemble.catalogue import Catalogue
 from tracer.assemble.clocks import Clock
-from tracer.assemble.threads import ThreadLog
-from tracer.monitor.calls import CALLS
-from tracer.runs import MarkedStep
-from tracer.table import Ints
-from tracer.trace import NONE, Intervals, Regions, Role, State, Threads
-
-_CALLS = {call.code: (call.name, call.state) for call in CALLS}
+from tracer.assemble.processes import Process
+from tracer.assemble.words import Spans, ThreadLog
+from tracer.table import Ints, joined
+from tracer.trace import NONE, Intervals, Polls, Role, Threads
 
 
-def call_named(code: int) -> tuple[str, State]:
-    return _CALLS.get(code, (f"MPI call {code}", State.MANAGEMENT))
-
-
-def timeline_of(
-    logs: Sequence[ThreadLog], clocks: Sequence[Clock], steps: Sequence[MarkedStep], ranks: int
-) -> tuple[Threads, Regions, Intervals]:
-    codes = np.unique(np.concatenate([np.unique(log.names[~log.is_step]) for log in logs]))
-    marks = np.unique(np.concatenate([np.unique(log.names[log.is_step]) for log in logs]))
-    # A rank that left no records still gets a thread, of no length.
-    silent = np.setdiff1d(np.arange(ranks), [log.rank for log in logs])
-    rank = np.sort(np.concatenate([[log.rank for log in logs], silent]))
-    first, last, open_call = np.zeros(len(rank), np.int64), np.zeros(len(rank), np.int64), np.full(len(rank), NONE)
-    total = sum(len(log.starts) for log in logs)
-    intervals = Intervals(*(np.empty(total, kind) for kind in ("i4", "i8", "i8", "i4", "i2", "i4")))
-    own = slice(0, 0)
-    for index, (log, clock, end) in enumerate(zip(logs, clocks, _thread_ends(logs, clocks), strict=True)):
-        thread = index + int(np.searchsorted(silent, log.rank))
-        own = slice(own.stop, own.stop + len(log.starts))
-        first[thread], last[thread] = clock.nanoseconds(log.first), end
-        if len(log.open_call) and not (log.stopped or log.damaged):
-            open_call[thread] = own.stop - 1
-        step_regions = len(codes) + np.searchsorted(marks, log.names[log.is_step])
-        step = np.append(NONE, step_regions)[np.cumsum(log.is_step)]
-        intervals.thread[own] = thread
-        intervals.start[own] = clock.nanoseconds(log.starts)
-        intervals.end[own] = np.where(log.ends == NONE, end, clock.nanoseconds(log.ends))
-        intervals.region[own] = np.where(log.is_step, step, np.searchsorted(codes, log.names))
-        intervals.depth[own] = ~log.is_step & (step != NONE)
-        intervals.step[own] = step
-    return Threads.of(rank=rank, start=first, end=last, open_call=open_call), _regions(codes, marks, steps), intervals
-
-
-def _thread_ends(logs: Sequence[ThreadLog], clocks: Sequence[Clock]) -> list[int]:
-    latest_event = max(int(clock.nanoseconds(log.last)) for log, clock in zip(logs, clocks, strict=True))
-    ends = []
-    for _, group in groupby(zip(logs, clocks, strict=True), lambda pair: pair[0].rank):
-        own = list(group)
-        rank_end = max((log.finished for log, _ in own if log.finished), default=max(log.alive for log, _ in own))
-        for log, clock in own:
+def threads_of(processes: Sequence[Process], clocks: Sequence[Clock], ranks: int) -> Threads:
+    """A rank that left no records still gets a thread, of no length."""
+    pairs = list(zip(processes, clocks, strict=True))
+    latest_event = max(int(clock.nanoseconds(log.last)) for process, clock in pairs for log in process.threads)
+    rows, calls = [], 0
+    for process, clock in pairs:
+        rank_end = int(clock.nanoseconds(process.finished or process.alive))
+        for log in process.threads:
+            calls += len(log.spans)
             end = int(clock.nanoseconds(log.last))
-            goes_on = log.raw.header["thread"] == 0 or len(log.open_call) or log.is_step.any()
-            if goes_on and not (log.exited or log.stopped or log.damaged):
-                end = max(end, int(clock.nanoseconds(rank_end)))
+            is_blocked = log.open_call != NONE and not process.is_cut_off
+            goes_on = log.raw.header["thread"] == 0 or bool((log.spans.end == NONE).any())
+            if goes_on and not (log.exited or process.is_cut_off):
                 # Signs of life are far apart, and a blocked rank is killed only after what made the run fail.
-                end = max(end, latest_event) if len(log.open_call) else end
-            ends.append(end)
-    return ends
+                end = max(end, rank_end, latest_event if is_blocked and not process.finished else end)
+            rows.append((process.rank, int(clock.nanoseconds(log.first)), end, calls - 1 if is_blocked else NONE))
+    earliest = min(row[1] for row in rows)
+    rows += [(rank, earliest, earliest, NONE) for rank in set(range(ranks)) - {row[0] for row in rows}]
+    rank, start, end_, open_call = np.array(sorted(rows, key=lambda row: row[0]), np.int64).T.copy()
+    return Threads.of(rank=rank, start=start, end=end_, open_call=open_call)
 
 
-def _regions(codes: Ints, marks: Ints, steps: Sequence[MarkedStep]) -> Regions:
-    rows = [(*call_named(code), Role.CALL, "") for code in codes.tolist()]
-    for mark in marks.tolist():
-        label, step_id = (steps[mark].label, steps[mark].id) if 0 <= mark < len(steps) else (f"step {mark}", "")
-        rows.append((label, State.COMPUTE, Role.STEP, step_id))
-    return Regions.of(**dict(zip(("name", "state", "role", "step_id"), zip(*rows, strict=True), strict=False)))
+def rows_of(processes: Sequence[Process], threads: Threads) -> Iterator[tuple[int, int, ThreadLog]]:
+    """The index of each log's process, its row among the threads, and the log."""
+    for index, process in enumerate(processes):
+        for row, log in enumerate(process.threads, int(np.searchsorted(threads.rank, process.rank))):
+            yield index, row, log
+
+
+def intervals_of(
+    processes: Sequence[Process], clocks: Sequence[Clock], threads: Threads, catalogue: Catalogue
+) -> tuple[Intervals, Polls]:
+    """It takes the spans out of the logs, to free their memory."""
+    total = sum(len(log.spans) for process in processes for log in process.threads)
+    intervals = Intervals(*(np.empty(total, kind) for kind in ("i4", "i8", "i8", "i4", "i2", "i4", "i4")))
+    own, polls = slice(0, 0), []
+    for index, thread, log in rows_of(processes, threads):
+        spans, log.spans = log.spans, Spans.of()
+        own = slice(own.stop, own.stop + len(spans))
+        polls.append(replace(log.polls, call=log.polls.call + own.start))
+        intervals.thread[own], intervals.depth[own] = thread, spans.depth
+        clocks[index].convert(spans.start, intervals.start[own])
+        clocks[index].convert(spans.end, intervals.end[own])
+        intervals.end[own][spans.end == NONE] = threads.end[thread]
+        region, site, is_call = intervals.region[own], intervals.site[own], spans.role == Role.CALL
+        region[is_call] = catalogue.calls(log.facts)[spans.label[is_call]]
+        site[is_call], site[~is_call] = log.facts.site[spans.label[is_call]], NONE
+        names = processes[index].notes.texts("name")
+        for role in (Role.STEP, Role.USER, Role.MARK):
+            region[spans.role == role] = catalogue.marked(role, spans.label[spans.role == role], names)
+        intervals.step[own] = _latest(region, np.flatnonzero(spans.role == Role.STEP))
+    return intervals, joined(Polls, polls)
+
+
+def _latest(values: Ints, marked: Ints) -> Ints:
+    """For each row, the value of the last marked row up to it."""
+    return np.repeat(np.append(np.int32(NONE), values[marked]), np.diff(marked, prepend=0, append=len(values)))

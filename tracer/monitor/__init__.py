@@ -2,19 +2,21 @@
 
 from importlib.resources import files
 
-from tracer.monitor.wrappers import wrappers_source
+from tracer.monitor.wrappers import classes_source, wrappers_source
 
 _API_FILES = {"c": "rankloom.h", "cpp": "rankloom.h", "python": "rankloom_trace.py"}
 
 
 def library_sources() -> dict[str, bytes]:
-    """`sh build.sh` turns these into librankloom.so; `sh salvage.sh` rescues the records of ranks that died."""
+    """`sh build.sh` turns these into librankloom.so. After a run come `sh salvage.sh` and `sh locate.sh`."""
     paths = sorted((files(__name__) / "c").iterdir(), key=lambda path: path.name)
     written = {path.name: path.read_bytes() for path in paths}
-    return written | api_sources("c") | {"wrappers.c": wrappers_source().encode()}
+    return (
+        written | api_sources("c") | {"classes.h": classes_source().encode(), "wrappers.c": wrappers_source().encode()}
+    )
 
 
 def api_sources(language: str) -> dict[str, bytes]:
-    """The file with which a program in this language marks its steps."""
+    """The file with which a program in this language marks its steps and regions."""
     name = _API_FILES[language]
     return {name: (files(__name__) / "api" / name).read_bytes()}

@@ -1,31 +1,60 @@
 """The C wrappers, written from the table of calls."""
 
-import re
-
 from tracer.monitor.calls import CALLS, Call
+from tracer.trace import EventClass
+
+_COMMUNICATORS = {
+    "comm": "rl_on(&call, comm);",
+    "win": "call.on = rl_look_up(&rl_windows, (uintptr_t)win);",
+    "file": "call.on = rl_look_up(&rl_files, (uintptr_t)file);",
+}
+
+
+def classes_source() -> str:
+    listed = [f"RL_CLASS_{each.name} = {each.bit}" for each in EventClass]
+    return f"enum {{ {', '.join(listed)}, RL_CLASS_ALWAYS = {1 << len(EventClass)} }};\n"
 
 
 def wrappers_source() -> str:
-    plain = [_wrapper(call, call.name, "int", "int") for call in CALLS]
+    plain = [_wrapper(call, call.name, "int", "int") for call in CALLS if call.since < 4]
+    newer = [_wrapper(call, call.name, "int", "int") for call in CALLS if call.since == 4]
     # mpi4py calls the large variants wherever MPI has them. They are recorded under the plain name.
-    large = [_wrapper(call, f"{call.name}_c", "MPI_Count", "MPI_Aint") for call in CALLS if "COUNT" in call.parameters]
-    return "\n".join(["/* Generated from the table of calls. */", *plain, "#if MPI_VERSION >= 4", *large, "#endif\n"])
+    large = [call for call in CALLS if "COUNT" in call.parameters or "OFFSET" in call.parameters]
+    newer += [_wrapper(call, f"{call.name}_c", "MPI_Count", "MPI_Aint") for call in large]
+    return "\n".join(["/* Generated from the table of calls. */", *plain, "#if MPI_VERSION >= 4", *newer, "#endif\n"])
 
 
 def _wrapper(call: Call, name: str, count: str, offset: str) -> str:
     parameters = call.parameters.replace("COUNT", count).replace("OFFSET", offset)
-    arguments = re.findall(r"(\w+)(?:,|$)", parameters)
-    real = f"P{name}({', '.join(arguments)})"
-    body = [
+    real = f"P{name}({', '.join(call.arguments)})"
+    body = [call.always, *(_recording(call, real) if call.is_recorded else [f"return {real};"])]
+    return f"int {name}({parameters})\n{{\n" + "".join(f"    {line}\n" for line in body if line) + "}\n"
+
+
+def _recording(call: Call, real: str) -> list[str]:
+    event_class = f"RL_CLASS_{call.event_class.name if call.event_class else 'ALWAYS'}"
+    later = "RL_LATER" if call.is_later else "0"
+    if call.found:
+        sought = "1, source, tag" if "source" in call.arguments else "0, 0, 0"
+        middle = [
+            "rl_begin_poll(&call);",
+            f"int result = {real};",
+            "if (!rl_took_place(result)) rl_enter(&call);",
+            f"else if ({call.found}) {{ {call.after} rl_enter(&call); }}",
+            f"else rl_poll_failed(&call, {sought});",
+        ]
+    else:
+        middle = [
+            "rl_enter(&call);",
+            f"int result = {real};",
+            call.after and f"if (rl_took_place(result)) {{ {call.after} }}",
+        ]
+    return [
         "rl_call call;",
-        call.always,
-        f"if (!rl_begin(&call, {call.code})) return {real};",
-        "rl_on(&call, comm);" if "comm" in arguments else "",
+        f"if (!rl_begin(&call, {call.code}, {event_class}, {later}, RL_CALLER)) return {real};",
+        *(line for argument, line in _COMMUNICATORS.items() if argument in call.arguments),
         call.before,
-        "rl_enter(&call);",
-        f"int result = {real};",
-        call.after and f"if (rl_took_place(result)) {{ {call.after} }}",
+        *middle,
         call.cleanup,
         "return rl_end(&call, result);",
     ]
-    return f"int {name}({parameters})\n{{\n" + "".join(f"    {line}\n" for line in body if line) + "}\n"

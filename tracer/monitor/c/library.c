@@ -3,13 +3,19 @@
 
 #include "core.h"
 #include "port_posix.c"
+#include "helper.c"
+#include "handles.c"
+#include "names.c"
+#include "python_sites.c"
 
 #include <mpi.h>
 
-#include "handles.c"
+#include "classes.h"
 #include "communicators.c"
+#include "datatypes.c"
 #include "calls.c"
 #include "requests.c"
 #include "collectives.c"
+#include "marks.c"
 #include "lifetime.c"
 #include "wrappers.c"

@@ -1,8 +1,8 @@
-/* The POSIX port: rings in mapped files that outlive a killed process, and a helper thread that empties them. */
+/* The POSIX port: clocks, the files of a process, and rings in mapped files that outlive it when it is killed. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,13 +12,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#define RL_CAPACITY 16384
-#define RL_MAPPED (sizeof(rl_header) + RL_CAPACITY * sizeof(rl_record))
+#define RL_CAPACITY 32768
+#define RL_MAPPED (sizeof(rl_header) + RL_CAPACITY * sizeof(rl_word))
 #define RL_PATH 4096
-#define RL_BEAT_NS 100000000L
-#define RL_BEATS_PER_DRAIN 10
-#define RL_RUN_LIMIT ((uint64_t)1 << 30)
-#define RL_LEAST_RANK_LIMIT ((uint64_t)32 << 20)
+#define RL_RUN_LIMIT ((uint64_t)512 << 20)
+#define RL_LEAST_RANK_LIMIT ((uint64_t)8 << 20)
+#define RL_MOST_THREADS 65535
 
 typedef struct rl_thread {
     rl_stream stream;
@@ -29,18 +28,17 @@ typedef struct rl_thread {
 } rl_thread;
 
 static struct {
-    int recording, has_helper;
+    int recording, notes;
     rl_header header; /* what all threads share of it */
-    char *raw, *buffers;
-    uint64_t room, largest_file;
+    char *raw, *buffers, stem[64];
+    uint64_t room, largest_file, notes_size;
+    uint64_t spent_ticks; /* on writing, by the program's own threads */
     rl_thread *threads;
     pthread_key_t exit_key;
-    pthread_t helper;
-} rl_port;
+} rl_port = {.notes = -1};
 
 /* Guards rl_port and the files. The hot path takes it only when a ring is full. */
 static pthread_mutex_t rl_port_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t rl_port_wake = PTHREAD_COND_INITIALIZER;
 static __thread rl_thread *rl_this_thread __attribute__((tls_model("initial-exec")));
 
 static uint64_t rl_clock_ns(clockid_t clock)
@@ -50,7 +48,7 @@ static uint64_t rl_clock_ns(clockid_t clock)
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
 
-static inline uint64_t rl_port_ticks(void)
+RL_HOT uint64_t rl_port_ticks(void)
 {
 #if defined(__x86_64__)
     if (rl_port.header.counts_cycles) {
@@ -108,28 +106,65 @@ static int rl_write_all(int file, const void *data, size_t size)
 /* Tracing ends here, and the program goes on. The reason is left in the buffers too, for a disk that takes no more. */
 static void rl_give_up(uint32_t reason)
 {
-    rl_record record = {.time = rl_port_ticks(), .value = reason, .kind = RL_STOPPED};
+    char line[] = "\nstopped\t0\n";
+    line[sizeof line - 3] += (char)reason;
     __atomic_store_n(&rl_port.recording, 0, __ATOMIC_RELAXED);
     rl_port.header.stopped = reason;
-    for (rl_thread *thread = rl_port.threads; thread; thread = thread->next) {
+    for (rl_thread *thread = rl_port.threads; thread; thread = thread->next)
         thread->stream.header->stopped = reason;
-        if (reason == RL_STOPPED_AT_LIMIT)
-            rl_write_all(thread->events, &record, sizeof record);
-    }
+    if (rl_port.notes_size + sizeof line <= rl_port.largest_file)
+        rl_write_all(rl_port.notes, line, sizeof line - 1);
 }
 
-static void rl_store(rl_thread *thread, const rl_record *records, size_t count)
+static void rl_store(int file, uint64_t *file_size, const void *data, size_t size)
 {
-    size_t size = count * sizeof *records;
-    if (rl_port.header.stopped || thread->events < 0)
+    if (rl_port.header.stopped || file < 0)
         return;
     /* Passing the user's limit on file sizes would kill the program with SIGXFSZ. */
-    if (size > rl_port.room || thread->file_size + size + sizeof *records > rl_port.largest_file)
-        rl_give_up(RL_STOPPED_AT_LIMIT);
-    else if (!rl_write_all(thread->events, records, size))
+    uint64_t fits = rl_port.largest_file > *file_size + 16 ? rl_port.largest_file - *file_size - 16 : 0;
+    fits = fits < rl_port.room ? fits : rl_port.room;
+    size_t taken = size < fits ? size : (size_t)fits;
+    if (!rl_write_all(file, data, taken)) {
         rl_give_up(RL_STOPPED_BY_DISK);
-    else
-        rl_port.room -= size, thread->file_size += size;
+        return;
+    }
+    rl_port.room -= taken, *file_size += taken;
+    if (taken < size)
+        rl_give_up(RL_STOPPED_AT_LIMIT);
+}
+
+/* A line of the process's notes. It is written at once, so it is there before any word that refers to it. */
+static void rl_note_list_locked(const char *format, va_list values)
+{
+    char line[RL_PATH + 512];
+    int length = vsnprintf(line, sizeof line - 1, format, values);
+    length = length < 0 ? 0 : length < (int)sizeof line - 2 ? length : (int)sizeof line - 2;
+    for (int at = 0; at < length; at++)
+        line[at] = line[at] == '\n' ? ' ' : line[at];
+    line[length] = '\n';
+    rl_store(rl_port.notes, &rl_port.notes_size, line, (size_t)length + 1);
+}
+
+static __attribute__((format(printf, 1, 2))) void rl_note_locked(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    rl_note_list_locked(format, values);
+    va_end(values);
+}
+
+static __attribute__((format(printf, 1, 2))) void rl_note(const char *format, ...)
+{
+    int saved = errno;
+    uint64_t start = rl_port_ticks();
+    va_list values;
+    va_start(values, format);
+    pthread_mutex_lock(&rl_port_lock);
+    rl_note_list_locked(format, values);
+    rl_port.spent_ticks += rl_port_ticks() - start;
+    pthread_mutex_unlock(&rl_port_lock);
+    va_end(values);
+    errno = saved;
 }
 
 static void rl_drain_locked(rl_thread *thread)
@@ -138,36 +173,20 @@ static void rl_drain_locked(rl_thread *thread)
     uint32_t written = __atomic_load_n(&stream->header->written, __ATOMIC_ACQUIRE);
     uint32_t first = stream->drained % RL_CAPACITY, count = written - stream->drained;
     uint32_t before_wrap = count < RL_CAPACITY - first ? count : RL_CAPACITY - first;
-    rl_store(thread, stream->records + first, before_wrap);
-    rl_store(thread, stream->records, count - before_wrap);
+    rl_store(thread->events, &thread->file_size, stream->words + first, before_wrap * sizeof(rl_word));
+    rl_store(thread->events, &thread->file_size, stream->words, (count - before_wrap) * sizeof(rl_word));
     __atomic_store_n(&stream->drained, written, __ATOMIC_RELEASE);
 }
 
-static void rl_port_drain(rl_stream *stream)
+RL_COLD void rl_port_drain(rl_stream *stream)
 {
     int saved = errno;
+    uint64_t start = rl_port_ticks();
     pthread_mutex_lock(&rl_port_lock);
     rl_drain_locked((rl_thread *)stream);
+    rl_port.spent_ticks += rl_port_ticks() - start;
     pthread_mutex_unlock(&rl_port_lock);
     errno = saved;
-}
-
-/* Each drain ends with a reading of the clocks, which is also the sign that the process lives. */
-static void rl_drain_all_locked(void)
-{
-    rl_record clock = {.kind = RL_CLOCK};
-    rl_read_clocks(&clock.time, &clock.value);
-    for (rl_thread *thread = rl_port.threads; thread; thread = thread->next) {
-        rl_drain_locked(thread);
-        rl_store(thread, &clock, 1);
-    }
-}
-
-static void rl_port_flush(void)
-{
-    pthread_mutex_lock(&rl_port_lock);
-    rl_drain_all_locked();
-    pthread_mutex_unlock(&rl_port_lock);
 }
 
 /* The file is filled first: touching a page for which a full disk has no room would kill the program. */
@@ -190,21 +209,24 @@ static void *rl_map_buffer(const char *path)
     return memset(mapped, 0, RL_MAPPED); /* takes the page faults now, not within the first calls */
 }
 
+static int rl_create(const char *path)
+{
+    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+}
+
 static rl_thread *rl_open_thread_locked(void)
 {
     const rl_header *shared = &rl_port.header;
-    char name[96], path[RL_PATH];
+    char path[RL_PATH];
     rl_thread *thread = calloc(1, sizeof *thread);
     if (!thread)
         return NULL;
-    snprintf(name, sizeof name, "%u-%u-%llx-%u", shared->rank, shared->process, (unsigned long long)shared->wall_ns,
-             shared->thread);
-    snprintf(path, sizeof path, "%s/%s.events", rl_port.raw, name);
+    snprintf(path, sizeof path, "%s/%s-%u.events", rl_port.raw, rl_port.stem, shared->thread);
     if (rl_port.buffers) {
         mkdir(rl_port.buffers, 0700);
-        snprintf(thread->buffer_path, RL_PATH, "%s/%s.buffer", rl_port.buffers, name);
+        snprintf(thread->buffer_path, RL_PATH, "%s/%s-%u.buffer", rl_port.buffers, rl_port.stem, shared->thread);
     }
-    thread->events = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+    thread->events = rl_create(path);
     if (thread->events < 0 || !rl_write_all(thread->events, shared, sizeof *shared) ||
         !(thread->stream.header = rl_map_buffer(thread->buffer_path))) {
         fprintf(stderr, "rankloom: rank %u is not traced: %s: %s\n", shared->rank, path, strerror(errno));
@@ -214,7 +236,9 @@ static rl_thread *rl_open_thread_locked(void)
         return NULL;
     }
     *thread->stream.header = *shared;
-    thread->stream.records = (rl_record *)(thread->stream.header + 1);
+    thread->stream.words = (rl_word *)(thread->stream.header + 1);
+    thread->stream.last_time = shared->start_ticks;
+    thread->stream.thread = (uint16_t)shared->thread;
     thread->file_size = sizeof *shared;
     thread->next = rl_port.threads;
     rl_port.header.thread++;
@@ -222,10 +246,12 @@ static rl_thread *rl_open_thread_locked(void)
     return rl_port.threads = thread;
 }
 
-static rl_stream *rl_open_thread(void)
+RL_COLD rl_stream *rl_open_thread(void)
 {
     int saved = errno;
     pthread_mutex_lock(&rl_port_lock);
+    if (rl_port.recording && rl_port.header.thread == RL_MOST_THREADS)
+        rl_give_up(RL_STOPPED_AT_LIMIT);
     if (rl_port.recording && !(rl_this_thread = rl_open_thread_locked()))
         rl_give_up(RL_STOPPED_BY_DISK);
     pthread_mutex_unlock(&rl_port_lock);
@@ -233,7 +259,7 @@ static rl_stream *rl_open_thread(void)
     return (rl_stream *)rl_this_thread;
 }
 
-static inline rl_stream *rl_port_stream(void)
+RL_HOT rl_stream *rl_port_stream(void)
 {
     if (!__atomic_load_n(&rl_port.recording, __ATOMIC_RELAXED))
         return NULL;
@@ -251,9 +277,9 @@ static void rl_close_files_locked(rl_thread *thread)
 static void rl_thread_exits(void *exiting)
 {
     rl_thread *thread = exiting, **link = &rl_port.threads;
+    rl_mark(&thread->stream, RL_EXIT, 0);
     pthread_mutex_lock(&rl_port_lock);
     rl_drain_locked(thread);
-    rl_store(thread, &(rl_record){.time = rl_now(&thread->stream), .kind = RL_END}, 1);
     rl_close_files_locked(thread);
     while (*link != thread)
         link = &(*link)->next;
@@ -264,26 +290,11 @@ static void rl_thread_exits(void *exiting)
     rl_this_thread = NULL;
 }
 
-static void *rl_helper(void *unused)
-{
-    pthread_mutex_lock(&rl_port_lock);
-    for (unsigned beat = 1; rl_port.recording; beat++) {
-        uint64_t due = rl_clock_ns(CLOCK_REALTIME) + RL_BEAT_NS;
-        struct timespec until = {(time_t)(due / 1000000000u), (long)(due % 1000000000u)};
-        pthread_cond_timedwait(&rl_port_wake, &rl_port_lock, &until);
-        for (rl_thread *thread = rl_port.threads; thread; thread = thread->next)
-            thread->stream.header->alive_ticks = rl_port_ticks();
-        if (beat % RL_BEATS_PER_DRAIN == 0)
-            rl_drain_all_locked();
-    }
-    pthread_mutex_unlock(&rl_port_lock);
-    return unused;
-}
-
 /* A forked child shares the mapped rings and has no helper, so it records nothing and touches no file. */
 static void rl_forked(void)
 {
-    rl_port.recording = rl_port.has_helper = 0;
+    rl_port.recording = 0;
+    rl_port.notes = -1;
     rl_port.threads = NULL;
     pthread_setspecific(rl_port.exit_key, NULL);
     pthread_mutex_init(&rl_port_lock, NULL);
@@ -306,8 +317,8 @@ static void rl_port_start(int rank, int size)
 {
     rl_header *header = &rl_port.header;
     const char *limit = getenv("RANKLOOM_RANK_LIMIT");
+    char path[RL_PATH];
     struct rlimit files;
-    sigset_t all, before;
     memcpy(header->magic, RL_MAGIC, sizeof header->magic);
     header->byte_order = RL_BYTE_ORDER, header->format = RL_FORMAT, header->capacity = RL_CAPACITY;
     header->rank = (uint32_t)rank, header->size = (uint32_t)size, header->process = (uint32_t)getpid();
@@ -321,26 +332,9 @@ static void rl_port_start(int rank, int size)
     if (pthread_key_create(&rl_port.exit_key, rl_thread_exits))
         return;
     pthread_atfork(NULL, NULL, rl_forked);
+    snprintf(rl_port.stem, sizeof rl_port.stem, "%d-%u-%llx", rank, header->process, (unsigned long long)header->wall_ns);
+    snprintf(path, sizeof path, "%s/%s.notes", rl_port.raw, rl_port.stem);
+    rl_port.notes = rl_create(path);
     rl_port.recording = 1;
     rl_open_thread();
-    /* The program's signals must not be delivered to our thread. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    rl_port.has_helper = !pthread_create(&rl_port.helper, NULL, rl_helper, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
-/* The rings stay mapped: another thread may be in the middle of a mark. */
-static void rl_port_finish(void)
-{
-    pthread_mutex_lock(&rl_port_lock);
-    __atomic_store_n(&rl_port.recording, 0, __ATOMIC_RELAXED);
-    rl_drain_all_locked();
-    for (rl_thread *thread = rl_port.threads; thread; thread = thread->next)
-        rl_close_files_locked(thread);
-    pthread_cond_signal(&rl_port_wake);
-    pthread_mutex_unlock(&rl_port_lock);
-    if (rl_port.has_helper)
-        pthread_join(rl_port.helper, NULL);
-    rl_port.has_helper = 0;
 }
