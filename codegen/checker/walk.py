@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from codegen.checker import explain, matching
@@ -20,6 +20,7 @@ from groundwork.progress import Progress
 
 MOST_FRAMES = 5_000
 _MOST_RANK_STATES = 300_000
+_FURTHEST_FAULT = 20  # in walks of the most frames
 _LONGEST_STEP = 20_000  # instructions
 _SHOWN_CELLS = 8
 
@@ -67,16 +68,21 @@ class Walk:
 def walk(program: Program, launch: Launch, verdict: Verdict, progress: Progress | None = None) -> Walk:
     """It leads to the verdict's fault if there is one. Raises Cancelled."""
     walker = _Walker(Machine(program, launch), verdict)
-    frames: list[Frame] = []
-    most, complete = min(MOST_FRAMES, max(2, _MOST_RANK_STATES // launch.size)), True
-    for frame in walker.frames():
+    most = min(MOST_FRAMES, max(2, _MOST_RANK_STATES // launch.size))
+    first: list[Frame] = []
+    last: deque[Frame] = deque(maxlen=most)
+    skipped = 0
+    for number, frame in enumerate(walker.frames()):
         if progress:
             progress.raise_if_cancelled()
-        if len(frames) == most:
-            complete = False
-            break
-        frames.append(frame)
-    return Walk(walker.seats(), tuple(frames), complete)
+        if number == most * (1 if verdict.schedule is None else _FURTHEST_FAULT):
+            return Walk(walker.seats(), tuple(first), False)
+        first += [frame] * (number < most)
+        last.append(frame)
+        skipped = number + 1 - len(last)
+    if skipped:  # the way into a fault tells more than the start
+        last[0] = replace(last[0], text=f"The {skipped:,} steps before this are left out.")
+    return Walk(walker.seats(), tuple(last), True)
 
 
 class _Walker:

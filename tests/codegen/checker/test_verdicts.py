@@ -234,3 +234,9 @@ def test_a_walk_shows_every_message_and_who_waits():
         ("send", (2,)),
         ("receive", (0,)),
     ]
+
+
+def test_a_walk_reaches_a_fault_that_comes_late():
+    program = planned(node("- {for: i in range(4000), do: [{barrier: }]}\n- " + send("1 - me")), 2)
+    shown = walk(*program, check(*program))
+    assert shown.complete and "left out" in shown.frames[0].text and shown.frames[-1].text.startswith("Deadlock")
