@@ -237,6 +237,8 @@ def test_a_walk_shows_every_message_and_who_waits():
 
 
 def test_a_walk_reaches_a_fault_that_comes_late():
-    program = planned(node("- {for: i in range(4000), do: [{barrier: }]}\n- " + send("1 - me")), 2)
+    program = planned(
+        node("- {for: i in range(4000), do: [{barrier: }]}\n- " + send("1 - me") + "\n- " + receive("1 - me")), 2
+    )
     shown = walk(*program, check(*program))
     assert shown.complete and "left out" in shown.frames[0].text and shown.frames[-1].text.startswith("Deadlock")
