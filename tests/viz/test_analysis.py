@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tests.viz.traces import BARRIER, REGIONS, WORK, handover, trace_of
 from tracer.trace import NONE, Ranks, State, Threads
 from viz.analysis.activity import Activity
+from viz.analysis.nesting import computing_time, parents
 from viz.analysis.steps import step_shares
 from viz.analysis.summary import describe_summary, summarise
 
@@ -108,3 +109,11 @@ def test_each_moment_belongs_to_its_innermost_interval(first, second):
     assert set(activity.spans) == set(states.flat) - {NONE}
     for state, spans in activity.spans.items():
         assert (spans.between(keys) == (states == state)).all()
+
+
+def test_computing_is_what_the_innermost_interval_says():
+    # A call within a call counts once, and a region within a call computes.
+    nested = [(0, 10, 90, BARRIER, 0, NONE), (0, 20, 30, BARRIER, 1, NONE), (0, 40, 70, WORK, 1, WORK)]
+    trace = trace_of([100, 50], [*nested, (0, 50, 55, BARRIER, 2, WORK)], unit=1)
+    assert parents(trace.intervals).tolist() == [NONE, 0, 0, 2]
+    assert computing_time(trace).tolist() == [45, 50]

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from groundwork.words import counted, format_bytes, format_seconds
-from tracer.trace import NONE, Role, State, Trace
-from viz.analysis.activity import Activity, main_threads
+from tracer.trace import NONE, Role, Trace
+from viz.analysis.activity import main_threads
+from viz.analysis.nesting import computing_time
 
 CALLS_SHOWN = 12
 
@@ -55,11 +56,8 @@ def _efficiency(trace: Trace) -> dict[str, float | None]:
     )
     if not trace.duration:
         return factors
-    activity = Activity(trace)
-    mean = most = 0.0
-    if computing := activity.spans.get(State.COMPUTE):
-        useful = computing.between(activity.key(main_threads(trace)[:, None], np.array([0, trace.duration])))
-        mean, most = float(useful.mean()), float(useful.max())
+    useful = computing_time(trace)[main_threads(trace)]
+    mean, most = float(useful.mean()), float(useful.max())
     return factors | {
         "parallel": mean / trace.duration,
         "load_balance": mean / most if most else None,
