@@ -13,7 +13,7 @@
 #define RL_DEEPEST_REGION 1000
 
 #define RL_HOT static inline __attribute__((always_inline))
-#define RL_COLD static __attribute__((noinline, cold))
+#define RL_COLD static __attribute__((noinline))
 #define RL_RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* The kinds of word. Those up to RL_EXIT hold the ticks since the one before. */
@@ -91,7 +91,7 @@ RL_HOT void rl_append(rl_stream *stream, unsigned kind, uint32_t argument, uint3
     __atomic_store_n(&header->written, written + 1, __ATOMIC_RELEASE);
 }
 
-static __attribute__((noinline)) void rl_append_wide(rl_stream *stream, unsigned kind, uint64_t value)
+RL_COLD void rl_append_wide(rl_stream *stream, unsigned kind, uint64_t value)
 {
     rl_append(stream, kind, (uint32_t)(value >> 32) & RL_MOST_ARGUMENT, (uint32_t)value);
 }
@@ -110,7 +110,7 @@ RL_HOT void rl_append_at(rl_stream *stream, unsigned kind, uint32_t argument, ui
     rl_append(stream, kind, argument, (uint32_t)elapsed);
 }
 
-static __attribute__((noinline)) void rl_close_polls(rl_stream *stream)
+RL_COLD void rl_close_polls(rl_stream *stream)
 {
     rl_append_wide(stream, RL_POLLS, stream->header->polls);
     rl_append_at(stream, RL_LEAVE, 0, stream->header->polled_until);
@@ -124,16 +124,38 @@ RL_HOT void rl_settle(rl_stream *stream)
         rl_close_polls(stream);
 }
 
-static __attribute__((noinline)) uint32_t rl_define_fact(rl_stream *stream, rl_known *pair, rl_known fact)
+#define RL_KEY uint64_t caller, uint64_t bytes, uint64_t tag, uint64_t parties, uint64_t rest
+
+RL_HOT rl_known *rl_pair_for(rl_stream *stream, RL_KEY)
 {
-    uint32_t site = fact.caller ? rl_port_site((uintptr_t)fact.caller) : 0;
-    rl_append(stream, RL_DEFINE, (uint32_t)fact.rest & RL_MOST_ARGUMENT, site);
-    rl_append(stream, RL_MORE, (uint32_t)(fact.rest >> 24) & RL_MOST_ARGUMENT, (uint32_t)(fact.parties >> 32));
-    rl_append(stream, RL_MORE, (uint32_t)(fact.rest >> 48), (uint32_t)fact.parties);
-    rl_append_wide(stream, RL_MORE, fact.tag);
-    rl_append_wide(stream, RL_MORE, fact.bytes);
-    fact.number = ++stream->facts;
-    pair[pair[1].number < pair[0].number] = fact;
+    uint64_t mixed = (caller + rest + (tag << 20) + (bytes << 9)) * UINT64_C(0x9e3779b97f4a7c15) +
+                     parties * UINT64_C(0xc2b2ae3d27d4eb4f);
+    return &stream->known[mixed >> 52 & (RL_KNOWN_FACTS - 2)];
+}
+
+/* 0 unless this is the fact, and near enough to be referred to. */
+RL_HOT uint32_t rl_recall(const rl_stream *stream, const rl_known *known, RL_KEY)
+{
+    uint32_t distance = stream->facts - known->number;
+    uint64_t differences = (known->caller ^ caller) | (known->bytes ^ bytes) | (known->tag ^ tag) |
+                           (known->parties ^ parties) | (known->rest ^ rest);
+    return differences || distance >= RL_MOST_ARGUMENT ? 0 : distance + 1;
+}
+
+RL_COLD uint32_t rl_recall_or_define(rl_stream *stream, RL_KEY)
+{
+    rl_known *pair = rl_pair_for(stream, caller, bytes, tag, parties, rest);
+    uint32_t reference = rl_recall(stream, pair + 1, caller, bytes, tag, parties, rest);
+    if (reference)
+        return reference;
+    uint32_t site = caller ? rl_port_site((uintptr_t)caller) : 0;
+    rl_append(stream, RL_DEFINE, (uint32_t)rest & RL_MOST_ARGUMENT, site);
+    rl_append(stream, RL_MORE, (uint32_t)(rest >> 24) & RL_MOST_ARGUMENT, (uint32_t)(parties >> 32));
+    rl_append(stream, RL_MORE, (uint32_t)(rest >> 48), (uint32_t)parties);
+    rl_append_wide(stream, RL_MORE, tag);
+    rl_append_wide(stream, RL_MORE, bytes);
+    pair[1] = pair[0];
+    pair[0] = (rl_known){caller, bytes, tag, parties, rest, ++stream->facts};
     return 1;
 }
 
@@ -143,16 +165,9 @@ RL_HOT uint32_t rl_refer(rl_stream *stream, rl_fact fact)
     uint64_t parties = (uint64_t)fact.communicator << 32 | (uint32_t)fact.peer, tag = (uint64_t)fact.tag;
     uint64_t rest = fact.code | (uint64_t)fact.what << 16 | (uint64_t)fact.datatype << 24 |
                     (uint64_t)fact.detail << 40 | (uint64_t)fact.thread << 48;
-    uint64_t mixed = (fact.caller + rest) * UINT64_C(0x9e3779b97f4a7c15) + parties * UINT64_C(0xc2b2ae3d27d4eb4f) +
-                     (fact.bytes + (tag << 24)) * UINT64_C(0xd6e8feb86659fd93);
-    rl_known *pair = &stream->known[mixed >> 52 & (RL_KNOWN_FACTS - 2)];
-    for (const rl_known *known = pair; known < pair + 2; known++) {
-        uint64_t differences = (known->caller ^ fact.caller) | (known->bytes ^ fact.bytes) | (known->tag ^ tag) |
-                               (known->parties ^ parties) | (known->rest ^ rest);
-        if (!differences && stream->facts - known->number < RL_MOST_ARGUMENT)
-            return stream->facts - known->number + 1;
-    }
-    return rl_define_fact(stream, pair, (rl_known){fact.caller, fact.bytes, tag, parties, rest, 0});
+    const rl_known *first = rl_pair_for(stream, fact.caller, fact.bytes, tag, parties, rest);
+    uint32_t reference = rl_recall(stream, first, fact.caller, fact.bytes, tag, parties, rest);
+    return RL_RARELY(!reference) ? rl_recall_or_define(stream, fact.caller, fact.bytes, tag, parties, rest) : reference;
 }
 
 static void rl_mark(rl_stream *stream, unsigned kind, uint32_t argument)
