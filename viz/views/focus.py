@@ -3,20 +3,32 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from tracer.trace import State
+
 SHORTEST_RANGE = 20  # nanoseconds
 
 
 @dataclass(frozen=True)
 class Focus:
-    """A range of time in nanoseconds, and the selected step of the drawing."""
+    """A range of time in nanoseconds, what is selected, and where a replay stands."""
 
     start: int = 0
     end: int = 1
-    step_id: str | None = None
+    step_id: str | None = None  # of the drawing
+    region: int | None = None  # this and the next three are rows of the trace's tables
+    site: int | None = None
+    interval: int | None = None
+    message: int | None = None
+    rank: int | None = None
+    hidden: frozenset[State] = frozenset()  # switched off in a legend
+    cursor: int | None = None
 
     @property
     def span(self) -> int:
         return self.end - self.start
+
+    def unselected(self) -> Self:
+        return replace(self, step_id=None, region=None, site=None, interval=None, message=None, rank=None)
 
     def showing(self, start: float, end: float, duration: int) -> Self:
         """The focus on this range, moved and shortened so that it lies within the run."""
