@@ -2,6 +2,7 @@
 
 from importlib.resources import files
 
+from tracer.monitor.fortran import fortran_source
 from tracer.monitor.wrappers import classes_source, wrappers_source
 
 _API_FILES = {"c": "rankloom.h", "cpp": "rankloom.h", "python": "rankloom_trace.py"}
@@ -11,9 +12,8 @@ def library_sources() -> dict[str, bytes]:
     """`sh build.sh` turns these into librankloom.so. After a run come `sh salvage.sh` and `sh locate.sh`."""
     paths = sorted((files(__name__) / "c").iterdir(), key=lambda path: path.name)
     written = {path.name: path.read_bytes() for path in paths}
-    return (
-        written | api_sources("c") | {"classes.h": classes_source().encode(), "wrappers.c": wrappers_source().encode()}
-    )
+    generated = {"classes.h": classes_source(), "wrappers.c": wrappers_source(), "fortran_entries.c": fortran_source()}
+    return written | api_sources("c") | {name: text.encode() for name, text in generated.items()}
 
 
 def api_sources(language: str) -> dict[str, bytes]:

@@ -19,7 +19,7 @@ def wrappers_source() -> str:
     plain = [_wrapper(call, call.name, "int", "int") for call in CALLS if call.since < 4]
     newer = [_wrapper(call, call.name, "int", "int") for call in CALLS if call.since == 4]
     # mpi4py calls the large variants wherever MPI has them. They are recorded under the plain name.
-    large = [call for call in CALLS if "COUNT" in call.parameters or "OFFSET" in call.parameters]
+    large = [call for call in CALLS if call.has_large_variant]
     newer += [_wrapper(call, f"{call.name}_c", "MPI_Count", "MPI_Aint") for call in large]
     return "\n".join(["/* Generated from the table of calls. */", *plain, "#if MPI_VERSION >= 4", *newer, "#endif\n"])
 

@@ -31,6 +31,7 @@ static int rl_begin(rl_call *call, uint16_t code, unsigned class, uint8_t later,
     call->on = &rl_world;
     call->code = code, call->later = later, call->muted = !(class & rl_classes);
     call->start = call->outcome = call->operation = call->receive = call->entered = 0;
+    caller = RL_RARELY(rl_fortran.caller) ? rl_fortran.caller : caller;
     call->caller = RL_RARELY(caller - rl_python.start < rl_python.length) ? rl_python_site() : caller;
     return 1;
 }

@@ -13,6 +13,7 @@
 #include "classes.h"
 #include "communicators.c"
 #include "datatypes.c"
+#include "fortran.c"
 #include "calls.c"
 #include "requests.c"
 #include "collectives.c"

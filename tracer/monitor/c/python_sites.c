@@ -1,8 +1,6 @@
 /* A call from mpi4py has its site in the Python frame above. The interpreter is found at run time, so no header of
  * Python's is needed here. */
-
-/* Weak, so that older C libraries need no -ldl: a process with Python in it has that loaded. */
-extern void *dlsym(void *handle, const char *name) __attribute__((weak));
+#include <dlfcn.h>
 
 static struct {
     uintptr_t start, length; /* of mpi4py's code */
@@ -22,7 +20,7 @@ static int rl_find_in_python(void *function, const char *name)
 static void rl_look_for_python(uintptr_t caller)
 {
     rl_module module = rl_module_of(caller);
-    if (!dlsym || !module.path || !strstr(module.path, "mpi4py"))
+    if (!module.path || !strstr(module.path, "mpi4py"))
         return;
     int found = rl_find_in_python(&rl_python.is_running, "Py_IsInitialized") &&
                 rl_find_in_python(&rl_python.lock, "PyGILState_Ensure") &&

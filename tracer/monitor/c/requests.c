@@ -81,14 +81,14 @@ static void rl_remember(rl_call *call, rl_table *table, uintptr_t handle, const 
 
 static void rl_requested(rl_call *call, const MPI_Request *request)
 {
-    rl_remember(call, &rl_requests, (uintptr_t)*request, request, NULL);
+    rl_remember(call, &rl_requests, (uintptr_t)*request, rl_variable_of(request, 0), NULL);
 }
 
 static void rl_persist(rl_call *call, const MPI_Request *request, uint8_t what, uint8_t mode, int peer, int tag, rl_data data)
 {
     rl_fact fact = rl_envelope(what, call->on, peer, tag, data);
     fact.detail = RL_LATER | (what == RL_SEND ? mode : rl_wildcards(peer, tag));
-    rl_remember(call, &rl_requests, (uintptr_t)*request, request, rl_is_message(&fact) ? &fact : NULL);
+    rl_remember(call, &rl_requests, (uintptr_t)*request, rl_variable_of(request, 0), rl_is_message(&fact) ? &fact : NULL);
 }
 
 /* A matched probe takes its message out of MPI's queue, so it counts as the posting of the receive. */
@@ -121,7 +121,8 @@ static void rl_open_batch(rl_call *call, rl_batch *batch, int count, const MPI_R
     batch->known = 0;
     rl_lock();
     for (int at = 0; at < batch->count; at++) {
-        rl_request *request = batch->requests[at] = rl_take_locked(&rl_requests, (uintptr_t)handles[at], &handles[at]);
+        const void *variable = rl_variable_of(handles, at);
+        rl_request *request = batch->requests[at] = rl_take_locked(&rl_requests, (uintptr_t)handles[at], variable);
         batch->known += request != NULL;
         /* What was recorded as it began is recorded as it ends, whatever the class of this call. */
         if (request && (request->operation || request->receive))

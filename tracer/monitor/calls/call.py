@@ -37,6 +37,10 @@ class Call:
     def arguments(self) -> list[str]:
         return re.findall(r"(\w+)(?:,|$)", self.parameters)
 
+    @property
+    def has_large_variant(self) -> bool:
+        return "COUNT" in self.parameters or "OFFSET" in self.parameters
+
     def nonblocking(self, name: str = "") -> "Call":
         """Its twin that gives a request: MPI_Isend for MPI_Send."""
         return replace(
