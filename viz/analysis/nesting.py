@@ -30,4 +30,4 @@ def computing_time(trace: Trace) -> Ints:
     lost[1:] *= weight
     np.cumsum(lost, out=lost)
     bounds = np.searchsorted(intervals.thread, np.arange(len(threads) + 1, dtype=intervals.thread.dtype))
-    return threads.end - threads.start - np.diff(lost[bounds])
+    return np.asarray(threads.end - threads.start - np.diff(lost[bounds]))

@@ -40,7 +40,7 @@ class Sheet:
 
 
 class View(ABC, Generic[Figures]):
-    """Making one costs nothing. `measure` does the work, off the GUI thread, and `draw` is quick at any size of trace."""
+    """Making one costs nothing. `measure` does the work, off the GUI thread; `draw` is quick for any trace."""
 
     name: ClassVar[str]  # on the command line
     title: ClassVar[str]
