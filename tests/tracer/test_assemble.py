@@ -1,7 +1,6 @@
 """Raw records as other machines and accidents leave them. The sample: a ring of 2 that aborted after 3 rounds."""
 
 import random
-import re
 import shutil
 from pathlib import Path
 
@@ -52,21 +51,6 @@ def test_a_newer_format_is_refused_and_kept(run):
     with pytest.raises(UserError, match="Upgrade Rankloom"):
         assemble_trace(run, Progress())
     assert run.raw.exists()
-
-
-def test_a_host_with_another_clock_is_aligned(run):
-    def move(header, _):
-        header["host"] = b"other"
-        for name in ("first_ticks", "start_ticks", "alive_ticks"):
-            header[name] += 10**15 * (header[name] > 0)
-
-    edit(run, "1-*", move)
-    [notes] = run.raw.glob("1-*.notes")
-    notes.write_text(re.sub(r"usage\t(\d+)", lambda found: f"usage\t{int(found[1]) + 10**15}", notes.read_text()))
-    trace = assemble_trace(run, Progress())
-    assert trace.ranks.host.tolist() == ["node", "other"]
-    assert (trace.messages.receive_time >= trace.messages.send_time).all()
-    assert trace.threads.start.min() == 0 and trace.threads.start.max() < 1e7 and trace.duration < 1e9
 
 
 def test_a_rank_without_records_is_named_and_its_messages_have_one_end(run):

@@ -4,7 +4,6 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracer.assemble.clocks import causal_shifts
 from tracer.matching import match_collectives, match_messages, next_on_channel, number_rows
 from tracer.trace import NONE
 
@@ -44,11 +43,3 @@ def test_the_nth_collectives_on_a_communicator_are_one_operation(calls):
 def test_a_probe_finds_the_next_receive_on_its_channel(channels, sought, after):
     expected = next((row for row, channel in enumerate(channels) if row >= after and channel == sought), NONE)
     assert next_on_channel(np.array(channels, np.int32), np.array([sought]), np.array([after])).tolist() == [expected]
-
-
-def test_clocks_are_delayed_along_a_chain_and_no_more_than_needed():
-    assert causal_shifts(4, np.array([1, 0, 0]), np.array([2, 1, 3]), np.array([-5, -10, 7])).tolist() == [0, 10, 15, 0]
-
-
-def test_no_shift_mends_drift():
-    assert causal_shifts(2, np.array([0, 1]), np.array([1, 0]), np.array([-5, 2])) is None

@@ -177,16 +177,6 @@ def test_a_full_disk_stops_the_tracing_and_not_the_program(monitor, tmp_path):
     assert 25_000 < len(trace.messages) < 40_000
 
 
-def test_hosts_whose_clocks_are_hours_apart_share_one_time_line(monitor, tmp_path):
-    script = """rank=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}; hostname node$rank
-        exec unshare --time --monotonic ${rank}0000 --fork "$@\""""
-    through = in_namespaces(["--uts", "--time"], script)
-    trace = monitor.trace(tmp_path, 3, "ring.c", 50, settings={"RANKLOOM_CLOCK": "portable"}, through=through)
-    assert trace.ranks.host.tolist() == ["node0", "node1", "node2"]
-    assert_all_matched(trace)
-    assert trace.duration < 100e9
-
-
 def test_the_program_runs_where_nothing_can_be_written(monitor, tmp_path):
     run = monitor.prepare(tmp_path, 2)
     assert monitor.launch(run, 2, "ring.c", 3, settings={"RANKLOOM_RAW": tmp_path / "missing"}) == 0

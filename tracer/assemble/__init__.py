@@ -12,8 +12,9 @@ from groundwork.findings import Place
 from groundwork.progress import Progress
 from groundwork.words import counted
 from tracer.assemble import communication
+from tracer.assemble.alignment import aligned
 from tracer.assemble.catalogue import Catalogue
-from tracer.assemble.clocks import aligned, clocks_of
+from tracer.assemble.clocks import clocks_of
 from tracer.assemble.notes import gaps_in
 from tracer.assemble.operations import activity_of
 from tracer.assemble.processes import Process, read_process
@@ -107,7 +108,7 @@ def _trace_of(
         overhead=overhead,
     )
     del activity
-    return aligned(trace, processes, clocks)
+    return aligned(trace, [process.rank for process in processes], clocks)
 
 
 def _first_job(found: Sequence[RawThread], asked: int) -> list[RawThread]:

@@ -18,5 +18,6 @@
 #include "requests.c"
 #include "collectives.c"
 #include "marks.c"
+#include "clocks.c"
 #include "lifetime.c"
 #include "wrappers.c"

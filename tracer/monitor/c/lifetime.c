@@ -60,9 +60,9 @@ static void rl_start(uintptr_t caller)
     if (classes && *classes)
         rl_note("classes\t%u", (rl_classes = (unsigned)atoi(classes) | RL_CLASS_ALWAYS) & ~RL_CLASS_ALWAYS);
     rl_start_helper();
-    /* Ranks leave MPI_Init milliseconds apart. This gives them one start, which also aligns the clocks of their hosts.
+    /* Ranks leave MPI_Init milliseconds apart. This gives them one start, and compares their clocks.
      * A rank that could not open its files takes part too, or the others would wait for ever. */
-    PMPI_Barrier(MPI_COMM_WORLD);
+    rl_meet_at_start();
     pthread_mutex_lock(&rl_port_lock);
     rl_port.spent_ticks = 0;
     rl_note_usage_locked();
@@ -77,7 +77,7 @@ static void rl_finish(void)
     rl_mark_now(RL_FINISH);
     rl_stop_recording();
     /* Open MPI 4.1's mpiexec may crash or hang when one rank aborts while another is within PMPI_Finalize. */
-    PMPI_Barrier(MPI_COMM_WORLD);
+    rl_meet_at_end();
     rl_world.size = 0;
 }
 
