@@ -35,7 +35,7 @@ def write_drawing(drawing: Drawing, ranks: int, channels: Mapping[str, str], pat
     if not drawing.processes:
         raise UserError("The drawing is empty.", "Add a process first.")
     scene = QGraphicsScene()
-    picture = Picture(scene)
+    picture = Picture(scene, editable=False)
     picture.show(drawing, ranks)
     picture.describe_channels(channels)
     picture.mark(**{"language": drawing.language, **marks})

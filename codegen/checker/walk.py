@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from codegen.checker import explain, matching
-from codegen.checker.choices import Choice, apply, matches, waits_for
+from codegen.checker.choices import Choice, apply, matches, possible_senders, waits_for
 from codegen.checker.fingerprint import Fingerprint, Fingerprints
 from codegen.checker.machine import Machine, run
 from codegen.checker.search import Verdict
@@ -63,6 +63,7 @@ class Walk:
     seats: tuple[Seat, ...]
     frames: tuple[Frame, ...]
     complete: bool
+    undelivered: tuple[Transfer, ...] = ()  # sent or waited for at the end
 
 
 def walk(program: Program, launch: Launch, verdict: Verdict, progress: Progress | None = None) -> Walk:
@@ -82,7 +83,7 @@ def walk(program: Program, launch: Launch, verdict: Verdict, progress: Progress 
         skipped = number + 1 - len(last)
     if skipped:  # the way into a fault tells more than the start
         last[0] = replace(last[0], text=f"The {skipped:,} steps before this are left out.")
-    return Walk(walker.seats(), tuple(last), True)
+    return Walk(walker.seats(), tuple(last), True, tuple(walker.undelivered(program)))
 
 
 class _Walker:
@@ -98,6 +99,14 @@ class _Walker:
             Seat(rank.code.team.name, rank.index - first[rank.code.team].start, *self._machine.grid_of(rank))
             for rank in self._job.ranks
         )
+
+    def undelivered(self, program: Program) -> Iterator[Transfer]:
+        names = {channel.tag: name for name, channel in program.channels.items()}
+        for rank in self._job.ranks:
+            yield from (Transfer(each.sender, each.receiver, each.channel.name) for each in rank.inbox)
+            for posted in rank.posted:
+                if len(senders := possible_senders(self._job, posted)) == 1:
+                    yield from (Transfer(senders[0], rank.index, names[tag]) for tag in posted.tags)
 
     def frames(self) -> Iterator[Frame]:
         job, fingerprints = self._job, Fingerprints(self._machine)

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Literal
 
 from codegen.edits.errors import IncompatibleEnds
+from codegen.edits.guessing import guess_declaration
 from codegen.edits.processes import change_process
-from codegen.edits.slots import Slot, locate, process_named
+from codegen.edits.slots import Slot, block_at, locate, process_named
 from codegen.edits.steps import change_step, insert_step, rewrite_steps, set_field, tidy_layout, with_field, with_new_id
-from codegen.model.drawing import Drawing, Process, Step
+from codegen.model.drawing import NO_DATA, Drawing, Process, Step, listed_names
 from codegen.model.identity import unused_name
 from codegen.model.kinds import ANY, CASES, KINDS
 from codegen.model.wiring import RECEIVING_KINDS, SENDING_KINDS, channels, hubs
@@ -51,6 +52,7 @@ def with_channel(drawing: Drawing, step_id: str) -> Drawing:
 
 def connect(drawing: Drawing, source: Terminal, target: Terminal) -> tuple[Drawing, Link, str]:
     """Wire two places, making the steps, the variable and the channel or hub that are missing. Also gives its name."""
+    source = _passing_on(drawing, source, target) or source
     first, second = _step_at(drawing, source), _step_at(drawing, target)
     present = [step for step in (first, second) if step]
     if not all(map(link_of, present)) or (first and second and not can_pair(first, second)):
@@ -72,14 +74,44 @@ def disconnect(drawing: Drawing, link: Link, name: str) -> Drawing:
     )
 
 
+def _passing_on(drawing: Drawing, source: Terminal, target: Terminal) -> Slot | None:
+    """A wire from a receive to a process that is not its sender is the next stage of a pipeline."""
+    if isinstance(source, Slot) or not isinstance(target, Slot):
+        return None
+    found = locate(drawing, source)
+    ends = channels(drawing).get(found.step.fields.get("channel", ""))
+    if found.step.kind != "receive" or not (ends and ends.sends) or ends.sends[0][0].name == target.process:
+        return None
+    return Slot(found.process.name, 0, source, "do") if found.slot.block == CASES else found.slot.next()
+
+
+def _stored_above(drawing: Drawing, slot: Slot) -> str:
+    """The variable that the row above has just written, which is what a send there is most likely for."""
+    if not (slot.index or slot.parent):
+        return ""
+    step = block_at(drawing, slot)[slot.index - 1] if slot.index else locate(drawing, slot.parent or "").step
+    if step.kind == "code":
+        written = next(iter(listed_names(step.fields.get("changes", ""))), "")
+    elif step.kind in ("set", "resize", "receive", "exchange") or link_of(step) == "hub":
+        written = step.fields.get("into", step.subject)
+    else:
+        return ""
+    variable, sender = re.split(r"\W", written.strip())[0], process_named(drawing, slot.process)
+    known = variable in sender.variables or variable == NO_DATA
+    return variable if known or (variable and guess_declaration(drawing, sender.name, variable)) else ""
+
+
 def _join_channel(drawing: Drawing, source: Terminal, target: Terminal) -> tuple[Drawing, str]:
     sender, receiver = _process_at(drawing, source), _process_at(drawing, target)
     present = [step for step in (_step_at(drawing, source), _step_at(drawing, target)) if step]
     name = next((step.fields["channel"] for step in present if "channel" in step.fields), new_channel_name(drawing))
-    data = next((step.subject for step in present if step.subject), _NEW_DATA)
+    stored = _stored_above(drawing, source) if isinstance(source, Slot) else ""
+    data = next((step.subject for step in present if step.subject), stored or _NEW_DATA)
     variable = re.split(r"\W", data)[0]
     declared = sender.variables.get(variable) or receiver.variables.get(variable)
-    if declared is None and data.isidentifier() and data != "null":  # a loop variable or a constant, or nothing yet
+    if declared is None and data == stored != NO_DATA and (guess := guess_declaration(drawing, sender.name, data)):
+        declared = guess.text
+    if declared is None and data.isidentifier() and data != NO_DATA:  # a loop variable or a constant, or nothing yet
         data = variable = _NEW_DATA
         declared = _NEW_TYPE
 

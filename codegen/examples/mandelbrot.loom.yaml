@@ -24,17 +24,11 @@ processes:
       top: int
       bottom: int
     steps:
-      - for: w in range(worker.count)
+      - for: w in range(min(worker.count, tasks))
         do:
-          - if: w < tasks
-            then:
-              - send: w
-                channel: task
-                to: w
-            else:
-              - send: null
-                channel: stop
-                to: w
+          - send: w
+            channel: task
+            to: w
       # Whoever hands in a band gets the next one.
       - for: k in range(tasks)
         do:
@@ -52,10 +46,11 @@ processes:
               - send: k + worker.count
                 channel: task
                 to: idle
-            else:
-              - send: null
-                channel: stop
-                to: idle
+      - for: w in range(worker.count)
+        do:
+          - send: null
+            channel: stop
+            to: w
       - code: write the image
         changes: []
         c: |

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from codegen.model.drawing import Drawing, Process, Step
+from codegen.model.drawing import Drawing, Process, Step, walk
+from codegen.model.kinds import CASES
 
 SENDING_KINDS = ("send", "exchange")
 RECEIVING_KINDS = ("receive", "exchange")
@@ -34,3 +35,10 @@ def hubs(drawing: Drawing) -> dict[str, list[End]]:
         if name := step.fields.get("hub"):
             found.setdefault(name, []).append((process, step))
     return found
+
+
+def awaited_in(process: Process, step: Step) -> list[Step]:
+    """The steps whose messages a rank that is held up in this step may be waiting for."""
+    if step.kind == "wait":
+        return [each for each in walk(process.steps) if each.fields.get("request") == step.subject]
+    return list(step.blocks.get(CASES, ())) if step.kind == "select" else [step]

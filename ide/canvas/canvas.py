@@ -83,6 +83,9 @@ class Canvas(Viewport):
     def describe_channels(self, descriptions: Mapping[str, str]) -> None:
         self.picture.describe_channels(descriptions)
         self.inline.place()
+        self._keep_fitted()
+
+    def _keep_fitted(self) -> None:
         if self._fitted is not None and not self.visible_area().contains(self.picture.bounds()):
             self.fit_all()
 
@@ -264,6 +267,7 @@ class Canvas(Viewport):
             before = self._document.drawing
             gesture.finish(self._scene_point(event))
             if isinstance(gesture, WireDrag) and self._document.drawing is not before:
+                self._keep_fitted()  # the new steps and their label push the next nodes away
                 self.edit_requested.emit()
         elif isinstance(gesture, RowDrag) and len(gesture.step_ids) > 1:
             self._document.select(self._subject_at(self._scene_point(event)))

@@ -93,7 +93,9 @@ class InlineEditor(Line):
         self._document.edit(
             "Add a line" if isinstance(entry, NewLine) else "Edit", lambda _: drawing, outcome.selection
         )
-        if go_on and outcome.next_line:
+        if go_on and declare and isinstance(entry, NewLine) and entry.slot and not outcome.next_line:
+            self.begin(entry)  # the blank line stays: the names were those of the step above
+        elif go_on and outcome.next_line:
             if step_id and locate(drawing, step_id).step.kind == "code":
                 self.code_wanted.emit()
             else:

@@ -56,6 +56,7 @@ class Marks:
     language: Language = "c"
     faults: Mapping[str, Severity] = field(default_factory=dict)
     shares: Mapping[str, StepShare] = field(default_factory=dict)
+    cycle: Collection[str] = ()  # the steps of a deadlock's cycle
 
 
 class Node(AbstractNodeItem):
@@ -127,10 +128,11 @@ class ProcessNode(Node):
         font, small = canvas_font(), canvas_font(11)
         wanted = max(
             text_width(self.name, canvas_font(15, True)) + text_width(caption, small) + 3 * PAD,
+            _NARROWEST,
             *(_text_left(row.depth) + _wanted_width(row, font) + PAD for row in rows),
             *(text_width(_shown(declared), small) + 2 * PAD for declared in declarations),
         )
-        width = min(max(wanted, _NARROWEST), _WIDEST)
+        width = min(wanted, _WIDEST)
         self.declaration_boxes, self._lines, x = {}, 0, math.inf
         for declared in declarations:
             length = min(text_width(_shown(declared), small), width - 2 * PAD)
@@ -264,7 +266,8 @@ class ProcessNode(Node):
         """Where a wire can start. The wires paint the ports that they use."""
         step = self.rows[index].step
         waiting = step is not None and link_of(step) == "channel" and "channel" not in step.fields
-        if not (waiting or index in (self.hovered, len(self.rows) - 1)):
+        is_end = index == len(self.rows) - 1 and self.rows[index].invites
+        if not (waiting or is_end or index == self.hovered):
             return
         painter.setPen(QPen(kind_colour(step.kind) if step and link_of(step) else QColor(colours().muted), 1.3))
         painter.setBrush(QColor(colours().canvas))

@@ -15,7 +15,7 @@ from codegen.edits.declaring import declared_in
 from codegen.edits.processes import Point
 from codegen.edits.slots import Slot
 from codegen.model.drawing import REST, Drawing, Process
-from codegen.model.wiring import End, channels, hubs
+from codegen.model.wiring import End, awaited_in, channels, hubs
 from groundwork.words import counted
 from ide.canvas import placement
 from ide.canvas.nodes import HubNode, Marks, Node, ProcessNode
@@ -30,8 +30,8 @@ _BESIDE_LABEL = 60
 
 
 class Picture:
-    def __init__(self, scene: QGraphicsScene) -> None:
-        self._scene = scene
+    def __init__(self, scene: QGraphicsScene, editable: bool = True) -> None:
+        self._scene, self._editable = scene, editable
         self.processes: dict[str, ProcessNode] = {}
         self.hubs: dict[str, HubNode] = {}
         self.wires: dict[str, Wire] = {}
@@ -68,7 +68,7 @@ class Picture:
         self._match(self._hub_wires, joined, lambda name: Wire(Selection("hub", name)))
         self._match(self.wires, channels(drawing), lambda name: Wire(Selection("channel", name)))
         for process in drawing.processes:
-            rows = rows_of(process, drawing.layout.folded, draft)
+            rows = [row for row in rows_of(process, drawing.layout.folded, draft) if self._editable or not row.invites]
             self.processes[process.name].show_process(rows, _caption(drawing, process, ranks), declared_in(process))
         for name, members in joined.items():
             self.hubs[name].show_hub(members[0][1].kind)
@@ -87,6 +87,11 @@ class Picture:
         for node in self.processes.values():
             node.marks = self._marks
             node.update()
+        held_up = [(process, step) for process, step in self._drawing.all_steps() if step.id in self._marks.cycle]
+        awaited = [each for end in held_up for each in awaited_in(*end)]
+        for wire in (*self.wires.values(), *self._hub_wires.values()):
+            wire.deadlocked = any(step.fields.get(wire.subject.kind) == wire.subject.name for step in awaited)
+            wire.update()
 
     def emphasise(self, selection: Selection, steps: Collection[str] = ()) -> None:
         """Show the selection, and the wire of a selected step."""

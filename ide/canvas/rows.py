@@ -27,6 +27,11 @@ class Row:
     folded: bool = False
 
     @property
+    def invites(self) -> bool:
+        """It is only there to be clicked."""
+        return self.step is None and self.text.startswith("+")
+
+    @property
     def shown_steps(self) -> list[Step]:
         """A folded row stands for all the steps within it."""
         if self.step is None:

@@ -24,7 +24,7 @@ class Wire(PipeItem):
         self.subject = subject
         self.route = Route(QPainterPath(), [])
         self.description = ""
-        self.emphasised = False
+        self.emphasised = self.deadlocked = False
         self._outline = QPainterPath()
         super().__init__()
         self._dir_pointer.hide()
@@ -55,10 +55,10 @@ class Wire(PipeItem):
     def paint(self, painter: QPainter, *_: object) -> None:
         look, route = colours(), self.route
         colour = kind_colour("barrier") if self.subject.kind == "hub" else QColor(look.wire)
-        if self.emphasised:
-            colour = QColor(look.accent)
+        if self.deadlocked or self.emphasised:
+            colour = QColor(look.error if self.deadlocked else look.accent)
         style = Qt.PenStyle.SolidLine if route.complete else Qt.PenStyle.DashLine
-        painter.strokePath(route.path, QPen(colour, 2.2 if self.emphasised else 1.6, style))
+        painter.strokePath(route.path, QPen(colour, 3.2 if self.deadlocked else 2.2 if self.emphasised else 1.6, style))
         painter.strokePath(route.leader, QPen(colour, 1, Qt.PenStyle.DotLine))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour)
@@ -70,9 +70,9 @@ class Wire(PipeItem):
             painter.drawEllipse(plug.point(side), PORT + 1, PORT + 1)
         if not route.label.isEmpty():
             painter.setPen(QPen(colour, 1))
-            painter.setBrush(QColor(look.canvas))
+            painter.setBrush(colour if self.deadlocked else QColor(look.canvas))
             painter.drawRoundedRect(route.label, 9, 9)
             box, bold = route.label.adjusted(_MARGIN, 0, -_MARGIN, 0), canvas_font(12, True)
-            draw_text(painter, box, self.subject.name, bold, look.text)
+            draw_text(painter, box, self.subject.name, bold, look.canvas if self.deadlocked else look.text)
             box.adjust(text_width(self.subject.name, bold) + _SPACE, 0, 0, 0)
-            draw_text(painter, box, self.description, canvas_font(11), look.muted)
+            draw_text(painter, box, self.description, canvas_font(11), look.canvas if self.deadlocked else look.muted)

@@ -70,8 +70,8 @@ class CodeEditor(QPlainTextEdit):
         self._line_marks = marks
         self._show_marks()
 
-    def find_text(self) -> None:
-        self.find_bar.offer()
+    def find_text(self, replacing: bool = False) -> None:
+        self.find_bar.offer(replacing)
         self._fit_gutter()
 
     def _show_marks(self) -> None:

@@ -1,12 +1,14 @@
-"""The list of names under a line of text. It is no window of its own, so the focus and the shortcuts stay put."""
+"""The list of names under the cursor. It is no window of its own, so the focus and the shortcuts stay put."""
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QListWidget
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QKeyEvent, QTextCursor
+from PySide6.QtWidgets import QLineEdit, QListWidget, QPlainTextEdit
 
 from codegen.edits.completion import Offer, typed_word
+from codegen.model.drawing import Language
+from ide.code.editor import CodeEditor
 
 Suggest = Callable[[str], Sequence[Offer]]  # from the text before the cursor
 
@@ -20,7 +22,7 @@ def words(*choices: str) -> Suggest:
 class Completions(QListWidget):
     """Nothing is chosen until Down is pressed, so that Enter and Tab keep their meaning for one who types on."""
 
-    def __init__(self, line: QLineEdit, suggest: Suggest) -> None:
+    def __init__(self, line: QLineEdit | QPlainTextEdit, suggest: Suggest) -> None:
         super().__init__(line.window())
         self._line, self._suggest = line, suggest
         self._names: list[str] = []
@@ -72,19 +74,60 @@ class Completions(QListWidget):
         return True
 
     def _before(self) -> str:
+        if isinstance(self._line, QPlainTextEdit):
+            cursor = self._line.textCursor()
+            cursor.setPosition(0, QTextCursor.MoveMode.KeepAnchor)
+            return cursor.selection().toPlainText()
         return self._line.text()[: self._line.cursorPosition()]
 
     def _take(self, row: int) -> None:
-        name = self._names[row]
-        self._line.cursorBackward(True, len(typed_word(self._before())))
-        self._line.insert(name)
+        line, name, typed = self._line, self._names[row], len(typed_word(self._before()))
+        if isinstance(line, QPlainTextEdit):
+            cursor = line.textCursor()
+            cursor.movePosition(QTextCursor.MoveOperation.Left, QTextCursor.MoveMode.KeepAnchor, typed)
+            cursor.insertText(name)
+        else:
+            line.cursorBackward(True, typed)
+            line.insert(name)
         self.hide()
 
     def _place(self, word: str) -> None:
         line, window = self._line, self._line.window()
         height = self.sizeHintForRow(0) * min(self.count(), _MOST_ROWS) + 2 * self.frameWidth()
         self.resize(min(max(self.sizeHintForColumn(0) + 30, 110), _WIDEST), height)
-        corner = line.mapTo(window, QPoint(line.cursorRect().left() - line.fontMetrics().horizontalAdvance(word), 0))
-        below = corner.y() + line.height()
+        cursor = line.cursorRect()
+        surface, row = (line.viewport(), cursor) if isinstance(line, QPlainTextEdit) else (line, line.rect())
+        corner = surface.mapTo(window, QPoint(cursor.left() - line.fontMetrics().horizontalAdvance(word), row.top()))
+        below = corner.y() + row.height()
         top = below if below + height <= window.height() else corner.y() - height
         self.move(min(corner.x(), window.width() - self.width()), top)
+
+
+class CompletingEditor(CodeEditor):
+    def __init__(self, language: Language, suggest: Suggest) -> None:
+        self.completions: Completions | None = None  # made at the first key, when the editor is in its window
+        super().__init__(language)
+        self._suggest = suggest
+        self.cursorPositionChanged.connect(self._withdraw)
+        self.verticalScrollBar().valueChanged.connect(self._withdraw)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.FocusOut, QEvent.Type.Hide):
+            self._withdraw()
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.completions is None:
+            self.completions = Completions(self, self._suggest)
+        if self.completions.handles(event, tab_takes_first=True):
+            return
+        super().keyPressEvent(event)
+        cursor = self.textCursor()
+        word = typed_word(cursor.block().text()[: cursor.positionInBlock()])
+        # Code is full of one-letter names of its own, and a list at each would take the arrow keys away.
+        if event.text() == "." or (len(word) > 1 and event.text() == word[-1]):
+            self.completions.offer()
+
+    def _withdraw(self) -> None:
+        if self.completions is not None:
+            self.completions.hide()

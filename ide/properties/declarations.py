@@ -48,7 +48,8 @@ def program_form(document: Document, language: Language) -> Form:
     columns = [Column("record"), Column("field"), Column("type", _names(document, None, "types."))]
     form.add("types", "Record types", TableField(_renaming(bind("types", _type_rows, _types), "record"), columns))
     form.add("files", "Files", TableField(bind("files", _as_rows, _as_list), [Column("a source or an input file")]))
-    form.add("preamble", "Preamble: includes and helpers", CodeField(bind("preamble"), language))
+    code = CodeField(bind("preamble"), language, lambda key, before: _names(document, None, f"preamble.{key}")(before))
+    form.add("preamble", "Preamble: includes and helpers", code)
     return form
 
 

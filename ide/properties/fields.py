@@ -3,16 +3,17 @@
 import html
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QTabWidget, QToolButton, QWidget
 
+from codegen.edits.completion import Offer
 from codegen.model.drawing import LANGUAGE_NAMES, LANGUAGES, Drawing, Language, code_key
-from ide.code.editor import CodeEditor
 from ide.document import Document
-from ide.properties.completing import Completions, Suggest
+from ide.properties.completing import CompletingEditor, Completions, Suggest
 from ide.selection import Selection
 from ide.theme import icon
 
@@ -207,11 +208,14 @@ class CodeField(QTabWidget):
 
     width_toggled = Signal()
 
-    def __init__(self, binding: Binding[Mapping[str, str]], language: Language) -> None:
+    def __init__(
+        self, binding: Binding[Mapping[str, str]], language: Language, suggest: Callable[[str, str], Sequence[Offer]]
+    ) -> None:
+        """`suggest` takes the language and the code before the cursor."""
         super().__init__()
         self._binding = binding
         self._subject, self._refreshing = binding.document.selection, False
-        self.editors = {each: CodeEditor(each) for each in LANGUAGES}
+        self.editors = {each: CompletingEditor(each, partial(suggest, each)) for each in LANGUAGES}
         self.editors["cpp"].setPlaceholderText("Left empty, the C code serves.")
         self.setMinimumHeight(170)
         widen = QToolButton(icon=icon("arrow-expand-horizontal"), autoRaise=True, toolTip="Widen or narrow this pane")

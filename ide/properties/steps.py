@@ -62,7 +62,8 @@ def step_form(document: Document, commands: Commands, step_id: str, language: La
         if key not in LANGUAGES:
             form.add(key, key.replace("_", " ").capitalize(), _key_field(document, step_id, key))
     if name == "code":
-        form.add("source", "", CodeField(_code_binding(document, step_id), language))
+        names = partial(_suggestions, document, step_id)
+        form.add("source", "", CodeField(_code_binding(document, step_id), language, names))
     if "else" in kind.blocks:
 
         def add_to_else(chosen: str) -> None:

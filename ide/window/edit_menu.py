@@ -42,6 +42,7 @@ class EditMenu(QObject):
         ]
         self._add_on_canvas("Select a&ll", canvas.select_all, Keys.SelectAll)
         self._add("&Find…", self._find, Keys.Find)
+        self._add("Replace in c&ode…", self._replace, "Ctrl+H")
         menu.addSeparator()
         self._add("Type a &new line", canvas.new_line, "Ctrl+I")
         self._add("&Edit in place", canvas.edit_in_place, "F2")
@@ -88,13 +89,16 @@ class EditMenu(QObject):
             self._panes.canvas.delete_selected()
 
     def _find(self) -> None:
-        widget = QApplication.focusWidget()
-        while widget is not None and not isinstance(widget, CodeEditor):
-            widget = widget.parentWidget()
-        if widget is None:
-            self._panes.canvas.search.offer()
+        if editor := _editor_in_use():
+            editor.find_text()
         else:
-            widget.find_text()
+            self._panes.canvas.search.offer()
+
+    def _replace(self) -> None:
+        if (editor := _editor_in_use()) and not editor.isReadOnly():
+            editor.find_text(replacing=True)
+        else:
+            self._document.refused.emit("Put the cursor in a step's code first. To rename something, double-click it.")
 
     def _declare(self) -> None:
         canvas = self._panes.canvas
@@ -122,3 +126,10 @@ class EditMenu(QObject):
         if place.step_line or (place.key and not place.step):
             self._panes.show_properties()
             self._panes.properties.focus_on(place.key, place.step_line)
+
+
+def _editor_in_use() -> CodeEditor | None:
+    widget = QApplication.focusWidget()
+    while widget is not None and not isinstance(widget, CodeEditor):
+        widget = widget.parentWidget()
+    return widget

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject
 
 from codegen.model.drawing import Drawing
 from groundwork.errors import UserError
-from groundwork.findings import Finding, Place
+from groundwork.findings import Finding, Place, errors_in
 from groundwork.words import counted, format_seconds
 from ide.checking import Checker, Report, program_of
 from ide.document import Document
@@ -16,7 +16,7 @@ from ide.verifying import Verifier
 from ide.window.panes import Panes
 from ide.window.run_bar import RunSettings
 from ide.window.verdict import VerdictBar
-from ide.workflows.check import by_severity, faults_by_step
+from ide.workflows.check import by_severity, faults_by_step, steps_in_cycle
 from tracer.runs import Status
 from viz.analysis.steps import StepShare
 
@@ -134,7 +134,8 @@ class Feedback(QObject):
     def _explain_verdict(self) -> None:
         if checked := self.verifier.checked:
             self._panes.bring_forward(self._panes.problems)
-            if checked.verdict.verdict == "safe" or checked.verdict.schedule is not None:
+            runs = checked.verdict.verdict == "safe" and not errors_in(self._report.findings)
+            if runs or checked.verdict.schedule is not None:
                 self._panes.show_ranks(True)
 
     def _show_report(self, report: Report) -> None:
@@ -151,6 +152,8 @@ class Feedback(QObject):
         findings = by_severity(_joined(self._run_findings if current else (), of_drawing))
         self.marks = {"faults": faults_by_step(findings), "shares": self._shares if current else {}}
         self.marks["language"] = self._settings.language
+        self.marks["cycle"] = steps_in_cycle(checked.verdict.findings if checked else ())
+        self.verdict_bar.set_unusable(self._settings.language if errors_in(self._report.findings) else None)
         self._panes.canvas.picture.mark(**self.marks)
         self._panes.problems.show_findings(findings)
         self._panes.count_problems(len(findings))

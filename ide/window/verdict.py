@@ -3,6 +3,8 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
 
+from codegen.model.drawing import LANGUAGE_NAMES, Language
+from groundwork.words import counted
 from ide.theme import icon
 from ide.verifying import Verifier
 
@@ -20,6 +22,7 @@ class VerdictBar(QWidget):
     def __init__(self, verifier: Verifier) -> None:
         super().__init__()
         self._verifier = verifier
+        self._unusable: Language | None = None
         self.verdict = QToolButton(autoRaise=True, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.deeper = QToolButton()
         layout = QHBoxLayout(self)
@@ -32,6 +35,12 @@ class VerdictBar(QWidget):
         verifier.progressed.connect(self._show_progress)
         self._follow()
 
+    def set_unusable(self, language: Language | None) -> None:
+        """The checker reads no code, so a drawing that it finds safe may still have errors in the chosen language."""
+        if language != self._unusable:
+            self._unusable = language
+            self._follow()
+
     def _follow(self) -> None:
         verifier, checked = self._verifier, self._verifier.checked
         self.verdict.setVisible(verifier.checking or checked is not None)
@@ -42,8 +51,12 @@ class VerdictBar(QWidget):
             self.verdict.setIcon(icon("timer-sand"))
             self.verdict.setToolTip("")
         else:
-            picture, colour, tip = _LOOKS[checked.verdict.verdict]
-            self.verdict.setText(checked.headline)
+            verdict, text = checked.verdict.verdict, checked.headline
+            if verdict == "safe" and self._unusable:
+                verdict, language = "invalid", LANGUAGE_NAMES[self._unusable]
+                text = f"Cannot run in {language}; no deadlock on {counted(checked.ranks, 'rank')}"
+            picture, colour, tip = _LOOKS[verdict]
+            self.verdict.setText(text)
             self.verdict.setIcon(icon(picture, colour))
             self.verdict.setToolTip(tip)
 

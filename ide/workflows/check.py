@@ -82,6 +82,12 @@ def faults_by_step(findings: Iterable[Finding]) -> dict[str, Severity]:
     return {each.where.step: each.severity for each in reversed(by_severity(marks)) if each.where.step}
 
 
+def steps_in_cycle(findings: Iterable[Finding]) -> set[str]:
+    """Where the ranks of a deadlock's cycle wait. Its first finding names them; the others tell of all that wait."""
+    waits = [each for each in findings if each.kind == "deadlock"]
+    return {each.where.step for each in waits if each.where.step and set(each.ranks) & set(waits[0].ranks)}
+
+
 def _holds_up(finding: Finding) -> bool:
     return finding.kind == "deadlock" and finding.severity == "info"
 

@@ -55,13 +55,9 @@ def unroll(checked: Checked, progress: Progress) -> Unrolled:
 
 def _links(way: Walk) -> dict[tuple[int, int], set[str]]:
     links: dict[tuple[int, int], set[str]] = {}
-    for frame in way.frames:
-        for transfer in frame.transfers:
-            links.setdefault((transfer.sender, transfer.receiver), set()).add(transfer.channel)
-    for rank, state in enumerate(way.frames[-1].ranks):  # messages that never arrive give the shape too
-        if state.activity in ("send", "receive") and len(state.waits_for) == 1:
-            peer = state.waits_for[0]
-            links.setdefault((rank, peer) if state.activity == "send" else (peer, rank), set())
+    # Messages that never arrive give the shape too.
+    for transfer in (*(each for frame in way.frames for each in frame.transfers), *way.undelivered):
+        links.setdefault((transfer.sender, transfer.receiver), set()).add(transfer.channel)
     return links
 
 

@@ -32,7 +32,7 @@ def picture(
     """Write a drawing, or its ranks, as a picture."""
     from codegen.checker import QUICK_BUDGET
     from codegen.storage.files import load_drawing
-    from ide.workflows.check import CheckRequest, check_drawing, faults_by_step
+    from ide.workflows.check import CheckRequest, check_drawing, faults_by_step, steps_in_cycle
     from ide.workflows.unroll import unroll
     from rankloom.cli.terminal import Terminal
     from viz.report.plot import picture_suffix, plot_ranks
@@ -60,5 +60,8 @@ def picture(
             raise UserError(f"The drawing cannot be painted: {error}.", advice, kind="missing_tool") from None
         start_without_display()
         channels = check(source.drawing, source.drawing.language).channels
-        write_drawing(source.drawing, ranks, channels, output, faults=faults_by_step(checked.verdict.findings))
+        found = checked.verdict.findings
+        write_drawing(
+            source.drawing, ranks, channels, output, faults=faults_by_step(found), cycle=steps_in_cycle(found)
+        )
     say(f"Wrote {output}")

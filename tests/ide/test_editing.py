@@ -232,3 +232,41 @@ def test_every_pattern_drops_in_without_a_fault_as_one_undo_step(person):
         assert person.canvas.visible_area().contains(person.canvas.picture.bounds())
         person.press(Key.Key_Z, CONTROL)
         assert person.drawing == Drawing()
+
+
+def test_declaring_from_the_blank_line_below_keeps_that_line_open(person):
+    person.type("total += 0.5\n")
+    person.press(Key.Key_Return, ALT)
+    person.type("reduce total\n")
+    assert person.labels("node") == ["total += 0.5", "reduce total"]
+    assert person.drawing.processes[0].variables == {"total": "double"}
+
+
+def test_a_pipeline_is_two_drags_and_stays_in_view(person):
+    person.type("process a: 1\nroot = sqrt(2)\nprocess b: 1\nprocess c: 1\n\n")
+    person.press(Key.Key_0, CONTROL)
+    person.drag(person.row("a", "root", across=1), person.row("b", "+ step"))
+    assert person.canvas.visible_area().contains(person.canvas.picture.bounds())
+    person.drag(person.row("b", "receive", across=1), person.row("c", "+ step"))
+    assert person.labels("b") + person.labels("c") == [
+        "receive root on data",
+        "send root on data2",
+        "receive root on data2",
+    ]
+    person.wait_for_check()
+    assert "MPI_Send(&root, 1, MPI_DOUBLE" in person.panes.code.toPlainText()
+
+
+def test_code_completes_names_and_replaces_whole_ones(person):
+    person.type("total: int\ncode add\n")
+    person.type_code("int i = 1, I = 2;\nto\t = i + i * I; // to\t")
+    editor = QApplication.focusWidget()
+    assert editor.source().startswith("int i = 1, I = 2;\ntotal = i + i * I; // to ")
+    person.press(Key.Key_H, CONTROL)
+    person.type("i\ti2\n")
+    assert editor.source().startswith("int i2 = 1, I = 2;\ntotal = i + i * I;")
+    person.press(Key.Key_Return, SHIFT)
+    assert person.drawing.processes[0].steps[0].fields["c"] == "int i2 = 1, I = 2;\ntotal = i2 + i2 * I; // to\n"
+    person.press(Key.Key_Escape)
+    person.press(Key.Key_Z, CONTROL)
+    assert "total = i + i * I" in person.drawing.processes[0].steps[0].fields["c"]

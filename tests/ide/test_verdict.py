@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from ide.pictures import write_drawing
 from ide.theme import apply_theme
 from ide.workflows.check_process import SHARED
 from tests.ide.person import CONTROL, LEFT, NO_KEYS
@@ -186,3 +187,35 @@ def test_projector_zoom_enlarges_everything_and_comes_back(person):
     assert person.window.width() == 1366
     person.press(Qt.Key.Key_P, CONTROL | SHIFT)
     assert sizes() == pytest.approx(before, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "stuck",
+    [
+        "send x to 1 - me on pass\nreceive x from 1 - me on pass",
+        "receive x from 1 - me on pass request r\nwait r\nsend x to 1 - me on pass",
+    ],
+)
+def test_a_deadlock_marks_the_wires_of_its_cycle_and_names_them_between_the_ranks(person, stuck):
+    person.type(f"x: int\nif me < 2\n{stuck}\nsend x to me + 2 on later\nelse\nreceive x from me - 2 on later\n")
+    person.press(Qt.Key.Key_R, CONTROL)
+    assert verdict(person) == "Deadlock on 4 ranks"
+    assert [name for name, wire in person.canvas.picture.wires.items() if wire.deadlocked] == ["pass"]
+    assert person.panes.ranks.stage.view.links == {
+        (0, 1): {"pass"},
+        (1, 0): {"pass"},
+        (0, 2): {"later"},
+        (1, 3): {"later"},
+    }
+
+
+def test_a_drawing_that_lacks_its_code_is_not_called_safe_and_exports_only_its_steps(person, tmp_path):
+    person.type("if me == 0\n\ncode work\n")
+    person.wait_for_check()
+    assert verdict(person) == "Cannot run in C; no deadlock on 4 ranks"
+    person.type_code(";")
+    person.wait_for_check()
+    assert verdict(person) == "Safe on 4 ranks"
+    write_drawing(person.drawing, 4, {}, tmp_path / "drawing.svg")
+    texts = [each.text for each in ElementTree.parse(tmp_path / "drawing.svg").findall(".//{*}text")]
+    assert texts == ["node", "rest: 4 ranks", "if me == 0", "work"]

@@ -171,3 +171,29 @@ def test_whatever_the_edits_allow_saves_and_reopens(data):
                 case "wire":
                     drawing = connect(drawing, data.draw(st.sampled_from([step_id, *slots])), slot)[0]
     assert parse_drawing(render_drawing(drawing)).drawing == drawing
+
+
+@pytest.mark.parametrize(
+    ("above", "data", "declared"),
+    [
+        ("set: area = me / 2", "area", "double"),
+        ("set: 'row[0] += 1'", "row", "long[8]"),
+        ("code: fill, changes: [row]", "row", "long[8]"),
+        ("allreduce: me, into: row", "row", "long[8]"),
+        ("allreduce: me", "value", "int"),
+        ("barrier: ", "value", "int"),
+        ("print: row", "value", "int"),
+    ],
+)
+def test_a_wire_sends_what_the_row_above_it_stores(above, data, declared):
+    sender = f"a: {{count: 1, variables: {{row: 'long[8]'}}, steps: [{{{above}}}]}}"
+    drawing = parse_drawing(f"format: 1\nprocesses: {{{sender}, b: {{count: 1, steps: []}}}}").drawing
+    drawing = connect(drawing, Slot("a", 1), Slot("b", 0))[0]
+    assert [labels(drawing, 0)[1], *labels(drawing, 1)] == [f"send {data} on data", f"receive {data} on data"]
+    assert [process.variables[data] for process in drawing.processes] == [declared] * 2
+
+
+def test_a_wire_from_a_receive_to_a_third_process_passes_the_data_on():
+    drawing = connect(connect(FARM, "give", Slot("worker", 1))[0], "take", Slot("spare", 0))[0]
+    assert labels(drawing, 1)[1:3] == ["receive row on task", "send row on data"]
+    assert labels(drawing, 2) == ["receive row from any on data"]
