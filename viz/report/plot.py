@@ -1,50 +1,146 @@
-"""A view as a picture file."""
+"""A view as a file: a picture, or its numbers."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from groundwork.errors import UserError, did_you_mean
 from groundwork.files import write_atomically
 from groundwork.findings import Place
 from tracer.trace import Trace
+from viz.analysis.index import Index
+from viz.report.csv import write_csv
 from viz.report.font import LINE_HEIGHT, text_width
 from viz.report.png import DENSITY, as_png
 from viz.report.svg import as_svg
+from viz.views.catalogue import VIEWS
+from viz.views.chrome import MARGIN
+from viz.views.focus import Focus
 from viz.views.palette import Theme
 from viz.views.ranks import Moment, RankView
-from viz.views.scene import Box, Rect, Shape, Surface
-from viz.views.timeline import Timeline
+from viz.views.ruler import describe_range
+from viz.views.scene import Box, Rect, Shape, Surface, Text, moved
+from viz.views.view import Options, Picture, View
 
 WIDTH, USUAL_HEIGHT = 1200, 675  # a slide
+DARK = Theme("#1e2228", "#e6e9ee")
+_TALLEST = 1500  # a picture grows to this height if all its rows then fit
+_HEADING = 40
+_TITLE_SCALE = 1.3
 _MOST_RANKS_ON_SLIDE = 64
 
-_PICTURES: dict[str, Callable[[Trace, Surface, str], tuple[list[Shape], int]]] = {
-    "timeline": lambda trace, surface, title: Timeline(trace).picture(surface, title),
-}
 _FORMATS = {".png": as_png, ".svg": as_svg}
 
-VIEWS = tuple(_PICTURES)
+
+@dataclass(frozen=True)
+class Page:
+    """What to show of a view, and how it looks."""
+
+    focus: Focus | None = None  # the whole run by default
+    options: Options = field(default_factory=dict)  # those that differ from the defaults
+    title: str = ""  # the run's name
+    theme: Theme = field(default_factory=Theme)
+    size: tuple[int, int] | None = None  # a slide by default, or taller
+    first_row: int = 0
+
+
+def view_named(name: str) -> type[View[Any]]:
+    views = {view.name: view for view in VIEWS}
+    if name not in views:
+        advice = f"{did_you_mean(name, views)} Choose from: {', '.join(views)}."
+        raise UserError(f"There is no view '{name}'.", advice.strip())
+    return views[name]
 
 
 def plot(trace: Trace, view: str, path: Path, title: str = "") -> None:
-    """Write the view of the whole run to `path`, as PNG or SVG by its suffix."""
-    if view not in VIEWS:
-        raise UserError(f"There is no view '{view}'.", did_you_mean(view, VIEWS, f"Choose from: {', '.join(VIEWS)}."))
-    encode = _FORMATS[picture_suffix(path)]
-    surface = Surface(WIDTH, USUAL_HEIGHT, Theme(), text_width, LINE_HEIGHT, DENSITY)
-    shapes, height = _PICTURES[view](trace, surface, title)
-    paper = Box(Rect(0, 0, WIDTH, height), surface.theme.paper)
-    write_atomically(path, encode([paper, *shapes], WIDTH, height))
+    """Write the named view of the whole run."""
+    if view == "timeline" and all(each.name != view for each in VIEWS):
+        from viz.views.timeline import Timeline
+
+        surface = Surface(WIDTH, USUAL_HEIGHT, Theme(), text_width, LINE_HEIGHT, DENSITY)
+        shapes, height = Timeline(trace).picture(surface, title)
+        _write([Box(Rect(0, 0, WIDTH, height), surface.theme.paper), *shapes], WIDTH, height, path)
+        return
+    plot_view(view_named(view)(Index(trace)), path, Page(title=title))
+
+
+def plot_view(view: View[Any], path: Path, page: Page | None = None) -> None:
+    """Write the view as PNG, SVG or CSV, by the suffix of `path`."""
+    page = page or Page()
+    suffix = view_suffix(path)
+    focus = page.focus or Focus(0, max(1, view.trace.duration))
+    figures = view.measure(focus, chosen_options(view, page.options))
+    if suffix == ".csv":
+        write_csv(view.sheet(figures), path)
+        return
+    width, height = page.size or (WIDTH, USUAL_HEIGHT)
+
+    def draw(height: int) -> Picture:
+        surface = Surface(width, height - _HEADING, page.theme, text_width, LINE_HEIGHT, DENSITY)
+        return view.draw(figures, surface, focus, page.first_row)
+
+    picture = draw(height)
+    if not page.size and not page.first_row and _lacks_rows(picture):
+        for taller in range(900, _TALLEST + 1, 300):
+            if not _lacks_rows(whole := draw(taller)):
+                picture, height = whole, taller
+                break
+    remarks = [] if focus.span >= view.trace.duration else [describe_range(focus.start, focus.end)]
+    if picture.rows and _lacks_rows(picture):
+        first = max(0, min(page.first_row, picture.rows[1] - picture.rows[0]))
+        remarks.append(f"rows {first + 1:,} to {first + picture.rows[0]:,} of {picture.rows[1]:,}")
+    surface = Surface(width, height, page.theme, text_width, LINE_HEIGHT, DENSITY)
+    heading = _heading(" · ".join(filter(None, [page.title, view.title])), ", ".join(remarks), surface)
+    paper = Box(Rect(0, 0, width, height), page.theme.paper)
+    _write([paper, *moved(picture.shapes, 0, _HEADING), *heading], width, height, path)
+
+
+def chosen_options(view: View[Any], given: Options) -> dict[str, str]:
+    """The view's defaults, changed as given. Case does not matter."""
+    offered, options = view.offered(), view.defaults()
+    for name, value in given.items():
+        known = next((each for each in offered if each.casefold() == name.casefold()), None)
+        if known is None:
+            advice = f"Choose from: {', '.join(offered)}." if offered else "It has none."
+            raise UserError(f"The view '{view.name}' has no option '{name}'.", advice)
+        values = [each for each in offered[known] if each.casefold() == value.casefold()]
+        if not values:
+            raise UserError(f"The option '{known}' cannot be '{value}'.", f"Choose from: {', '.join(offered[known])}.")
+        options[known] = value if value in values else values[0]
+    return options
 
 
 def plot_ranks(view: RankView, moment: Moment, path: Path, theme: Theme | None = None) -> None:
-    encode = _FORMATS[picture_suffix(path)]
     height = USUAL_HEIGHT if len(view.members) <= _MOST_RANKS_ON_SLIDE else WIDTH
     surface = Surface(WIDTH, height, theme or Theme(), text_width, LINE_HEIGHT, DENSITY)
-    write_atomically(path, encode(view.picture(surface, moment), WIDTH, height))
+    _write(view.picture(surface, moment), WIDTH, height, path)
 
 
 def picture_suffix(path: Path) -> str:
     if path.suffix.lower() not in _FORMATS:
         raise UserError("A picture is written as PNG or SVG.", "End its name in .png or .svg.", Place(str(path)))
     return path.suffix.lower()
+
+
+def view_suffix(path: Path) -> str:
+    if path.suffix.lower() not in (*_FORMATS, ".csv"):
+        advice = "End its name in .png or .svg for a picture, or in .csv for the numbers."
+        raise UserError("A view is written as PNG, SVG or CSV.", advice, Place(str(path)))
+    return path.suffix.lower()
+
+
+def _lacks_rows(picture: Picture) -> bool:
+    return picture.rows is not None and picture.rows[0] < picture.rows[1]
+
+
+def _heading(title: str, remark: str, surface: Surface) -> list[Shape]:
+    remark = surface.fitted(remark, surface.width / 2)
+    room = surface.width - 4 * MARGIN - surface.text_width(remark)
+    name = Text(MARGIN, _HEADING / 2, surface.fitted(title, room / _TITLE_SCALE), surface.theme.ink, scale=_TITLE_SCALE)
+    aside = replace(name, x=surface.width - MARGIN, text=remark, colour=surface.theme.tint(0.7), anchor="end", scale=1)
+    return [name, aside] if remark else [name]
+
+
+def _write(shapes: Iterable[Shape], width: int, height: int, path: Path) -> None:
+    write_atomically(path, _FORMATS[picture_suffix(path)](shapes, width, height))

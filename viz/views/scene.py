@@ -1,7 +1,7 @@
 """What a view hands to a pane or a picture: a few kinds of shape, in pixels from the top left."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -67,6 +67,17 @@ class Text:
 
 
 Shape = Box | Raster | Lines | Polygons | Text
+
+
+def moved(shapes: Iterable[Shape], right: float, down: float) -> list[Shape]:
+    def move(shape: Shape) -> Shape:
+        if isinstance(shape, Box | Raster):
+            return replace(shape, rect=shape.rect._replace(left=shape.rect.left + right, top=shape.rect.top + down))
+        if isinstance(shape, Text):
+            return replace(shape, x=shape.x + right, y=shape.y + down)
+        return replace(shape, points=shape.points + np.array([right, down])) if len(shape.points) else shape
+
+    return list(map(move, shapes))
 
 
 @dataclass(frozen=True)
