@@ -1,0 +1,1 @@
+"""Charts and tables, and the toolkit that they are drawn with: sketch, units, axes, marks and table."""
