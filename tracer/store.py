@@ -2,6 +2,7 @@
 
 import shutil
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, Literal, get_type_hints
@@ -18,12 +19,15 @@ from groundwork.findings import Place
 from tracer.consistency import Inconsistent, check_trace
 from tracer.runs import RunFolder
 from tracer.table import Table
-from tracer.trace import EventClass, Trace
+from tracer.trace import EventClass, Threads, Trace
 
 FORMAT = 1
 MOST_ROWS = 200_000_000
 
 _INDEX = "trace.json"
+_BATCH = 1 << 17  # rows
+_READERS = 4
+_SEARCHED = {"thread"}  # numpy would copy a repeated number for every binary search
 _TABLES: dict[str, type[Table]] = {
     name: kind for name, kind in get_type_hints(Trace).items() if isinstance(kind, type) and issubclass(kind, Table)
 }
@@ -83,11 +87,7 @@ def load_trace(path: Path) -> Trace:
             raise _no_trace(run)
     except OSError as error:
         raise UserError(f"The run cannot be read: {error.strerror}.", "Check its name.", Place(str(path))) from None
-    try:
-        index = _Index.model_validate(read_versioned_json(run.trace / _INDEX, FORMAT, "trace"))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise _damaged(run.trace / _INDEX, f"'{first['loc'][0]}' is wrong ({first['msg']})") from None
+    index = _read_index(run)
     tables: dict[str, Any] = {
         name: _read_table(kind, run.trace / f"{name}.parquet", index.rows.get(name, 0))
         for name, kind in _TABLES.items()
@@ -98,6 +98,21 @@ def load_trace(path: Path) -> Trace:
     except Inconsistent as error:
         raise _damaged(run.trace / f"{error.table}.parquet", error.fault) from None
     return trace
+
+
+def stored_duration(run: RunFolder) -> int:
+    """The trace's duration, without reading its events."""
+    threads = _read_table(Threads, run.trace / "threads.parquet", _read_index(run).rows.get("threads", 0))
+    assert isinstance(threads, Threads)
+    return int(threads.end.max(initial=0))
+
+
+def _read_index(run: RunFolder) -> _Index:
+    try:
+        return _Index.model_validate(read_versioned_json(run.trace / _INDEX, FORMAT, "trace"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise _damaged(run.trace / _INDEX, f"'{first['loc'][0]}' is wrong ({first['msg']})") from None
 
 
 def _no_trace(run: RunFolder) -> UserError:
@@ -144,19 +159,24 @@ def _read_table(kind: type[Table], path: Path, rows: int) -> Table:
         raise UserError(message, "Trace a shorter run.", Place(str(path)))
     if not path.is_file():
         raise _damaged(path, "this file is missing")
-    columns: dict[str, NDArray[Any]] = {}
     try:
         with path.open("rb") as file:
-            parquet = pq.ParquetFile(file, page_checksum_verification=True)
-            if parquet.metadata.num_rows != rows:
-                raise _damaged(path, f"it has {parquet.metadata.num_rows:,} rows, and {_INDEX} expects {rows:,}")
-            for spec in fields(kind):
-                stored, base = _DISTANCES.get(spec.name, (spec.name, ""))
-                if stored in parquet.schema_arrow.names:
-                    values = _read_column(parquet, stored, np.dtype(spec.metadata["dtype"]), path)
-                    columns[spec.name] = values + columns[base] if base else values
-                elif spec.metadata["default"] is None:
-                    raise _damaged(path, f"it lacks the column '{stored}'")
+            metadata = pq.ParquetFile(file).metadata
+        if metadata.num_rows != rows:
+            raise _damaged(path, f"it has {metadata.num_rows:,} rows, and {_INDEX} expects {rows:,}")
+        wanted, present = {}, metadata.schema.to_arrow_schema().names
+        for spec in fields(kind):
+            stored = _DISTANCES.get(spec.name, (spec.name, ""))[0]
+            if stored in present:
+                wanted[spec.name] = stored, np.dtype(spec.metadata["dtype"])
+            elif spec.metadata["default"] is None:
+                raise _damaged(path, f"it lacks the column '{stored}'")
+        with ThreadPoolExecutor(_READERS if rows > _BATCH else 1) as readers:
+            read = readers.map(lambda column: _read_column(path, rows, *column), wanted.values())
+            columns = dict(zip(wanted, read, strict=True))
+        for name in columns.keys() & _DISTANCES.keys():
+            values = columns[name]
+            columns[name] = np.add(values, columns[_DISTANCES[name][1]], out=values if values.flags.writeable else None)
     except MemoryError:
         message = "There is not enough memory to open this trace."
         raise UserError(message, "Close other programs, or trace a shorter run.", Place(str(path))) from None
@@ -167,12 +187,27 @@ def _read_table(kind: type[Table], path: Path, rows: int) -> Table:
     return kind.of(**columns)
 
 
-def _read_column(parquet: pq.ParquetFile, name: str, dtype: np.dtype[Any], path: Path) -> NDArray[Any]:
-    values = parquet.read([name], use_threads=False).column(0)
+def _read_column(path: Path, rows: int, name: str, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """A long column that holds one number throughout, as many do, takes no memory."""
     wanted = pa.string() if dtype.hasobject else pa.from_numpy_dtype(dtype)
-    if values.null_count or len(values) != parquet.metadata.num_rows:
+    column, filled = np.empty(rows, dtype), 0
+    constant = rows > _BATCH and not dtype.hasobject and name not in _SEARCHED
+    with path.open("rb") as file:
+        parquet = pq.ParquetFile(file, page_checksum_verification=True)
+        for batch in parquet.iter_batches(_BATCH, columns=[name], use_threads=False):
+            if batch.column(0).null_count:
+                break
+            try:
+                values = batch.column(0).cast(wanted).to_numpy(zero_copy_only=False)
+            except pa.ArrowException:
+                raise _damaged(path, f"the column '{name}' does not hold values of type {wanted}") from None
+            if not filled:
+                column[:1] = values[:1]
+            if constant and (values != column[0]).any():
+                column[:filled], constant = column[0], False
+            if not constant:
+                column[filled : filled + len(values)] = values
+            filled += len(values)
+    if filled != rows:
         raise _damaged(path, f"the column '{name}' has gaps")
-    try:
-        return np.asarray(values.cast(wanted).to_numpy())
-    except pa.ArrowException:
-        raise _damaged(path, f"the column '{name}' does not hold values of type {wanted}") from None
+    return np.broadcast_to(column[:1].copy(), rows) if constant else column
