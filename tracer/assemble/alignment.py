@@ -16,6 +16,7 @@ from tracer.table import Floats, Ints, joined
 from tracer.trace import Trace
 
 _MOST_PASSES = 64
+_PAIRS_AT_ONCE, _PAIRS_OF_CLOCK = 1 << 13, 32
 _WATCHED_TIMES = 1 << 14  # of all clocks together
 _UNORDERED = "The clocks of the hosts could not be reconciled, so some messages seem to arrive before they were sent."
 
@@ -32,21 +33,23 @@ def aligned(trace: Trace, ranks: Sequence[int], clocks: Sequence[Clock]) -> Trac
     threads, intervals = trace.threads, trace.intervals
     if earliest := threads.start.min():
         for times in (intervals.start, intervals.end, threads.start, threads.end, trace.samples.time):
-            np.subtract(times, earliest, out=times)
+            if len(times):  # an empty column may be read-only
+                np.subtract(times, earliest, out=times)
     return replace(trace, messages=timed(trace.messages, intervals), clock_error=error)
 
 
 def _reconcile(trace: Trace, clocks: Sequence[Clock], clock_of_thread: Ints) -> int | None:
     """Returns the error that remains, or None if the order could not be mended."""
     precedence, doubts, count = Precedence(trace, clock_of_thread), doubts_of(clocks), len(clocks)
-    pairs = precedence.sample()
+    at_once = _PAIRS_AT_ONCE + _PAIRS_OF_CLOCK * count
+    pairs = precedence.sample(at_once)
     if doubts.is_open.any():
         rate, doubts = open_rates(doubts, precedence.flights(pairs))
         ends = _times(trace, 2)
         delay = rate[:, None] * (ends - doubts.first[:, None])
         _apply(Bend(np.repeat(np.arange(count), 2), np.tile(ends, count), delay.ravel()), trace, clock_of_thread)
 
-    backward = precedence.backward()
+    backward = precedence.backward(at_once)
     times = _times(trace, int(np.clip(_WATCHED_TIMES // count, 16, 1024)))
     least, most = true_delays(doubts, precedence.flights(joined(Pairs, [pairs, backward])), times)
     delays, slope = _Delays(count, times), 0.0
@@ -60,7 +63,7 @@ def _reconcile(trace: Trace, clocks: Sequence[Clock], clock_of_thread: Ints) -> 
         bend, slope = found
         _apply(bend, trace, clock_of_thread)
         delays.add(bend)
-        backward = precedence.backward()
+        backward = precedence.backward(at_once)
     return None
 
 

@@ -10,7 +10,7 @@ from tracer.table import Floats, Ints
 _SLOPES = (*(1e-7 * 4**power for power in range(12)), np.inf)  # infinity lets a clock jump ahead
 _STEEPEST_FALL = 0.5  # so that time never stands still
 _SETTLED = 0.25  # nanoseconds
-_ROUNDS, _MOST_ROUNDS = 32, 512
+_FIRST_REVIEW, _PROGRESS, _MOST_ROUNDS = 16, 0.75, 512
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,6 @@ class Points:
         self.clock, self.time = keys.real.astype(np.int32), keys.imag.copy()
         self.source, self.target, self.others = np.split(index, [len(flights), 2 * len(flights)])
         self.flight = flights.arrived - flights.left
-        self.rounds = min(_ROUNDS + int(self.clock.max(initial=0)), _MOST_ROUNDS)
 
     def least(
         self, floor: Floats, rise: Floats | float, fall: Floats | float, *, margin: float = 0.0, mirrored: bool = False
@@ -48,8 +47,8 @@ class Points:
         """
         source, target = (self.target, self.source) if mirrored else (self.source, self.target)
         may_jump = bool(np.isinf(rise).any())
-        delay = floor.copy()
-        for _ in range(_MOST_ROUNDS if may_jump else self.rounds):
+        delay, review, were_short = floor.copy(), _FIRST_REVIEW, np.inf
+        for done in range(_MOST_ROUNDS + may_jump * int(self.clock.max(initial=0))):
             delay = _running_greatest(self.clock, delay, fall * self.time)
             if not may_jump:
                 delay = _running_greatest(-self.clock[::-1], delay[::-1], -(rise * self.time)[::-1])[::-1]
@@ -57,6 +56,11 @@ class Points:
             is_short = needed > delay[target] + _SETTLED
             if not is_short.any():
                 return delay, True
+            if done == review and not may_jump:
+                # Under too tight a slope, the clocks push each other ahead for ever.
+                if is_short.sum() > _PROGRESS * were_short:
+                    break
+                review, were_short = 2 * review, is_short.sum()
             np.maximum.at(delay, target[is_short], needed[is_short])
         return delay, False
 
@@ -65,7 +69,8 @@ def _running_greatest(group: Ints, values: Floats, ramp: Floats) -> Floats:
     """No value lies further below an earlier one of its group than the ramp has risen since."""
     keys = np.empty(len(values), np.complex128)
     keys.real, keys.imag = group, values + ramp
-    return np.maximum.accumulate(keys, out=keys).imag - ramp
+    np.maximum.accumulate(keys, out=keys)
+    return keys.imag - ramp
 
 
 def gentlest_bend(flights: Flights, least_slope: float) -> tuple[Bend, float] | None:

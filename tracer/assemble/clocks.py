@@ -96,7 +96,7 @@ class _Sharers:
 
 def clocks_of(processes: Sequence[Process]) -> list[Clock]:
     """Each one's clock."""
-    groups, of_rank, of_leader = _groups(processes), {}, dict[int, Clock]()
+    groups, of_rank, of_leader = _groups(processes), dict[int, Clock](), dict[int, Clock]()
     reference = _nominal(0, groups[0])
     meetings = [groups[0].meeting(moment) for moment in (_AT_START, _AT_END)]
     for number, group in enumerate(groups):

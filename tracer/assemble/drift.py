@@ -1,7 +1,7 @@
 """What flights tell about the clocks: the rates that were not measured, and how far off each clock may still be."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import product
 
 import numpy as np
@@ -14,7 +14,8 @@ from tracer.table import Floats, Ints, Table, column, selected
 WANDER = 2e-6  # by how much a clock's rate is assumed to stray from its mean, unless the flights show more
 _WANDERS = [WANDER * 4**power for power in range(11)]
 _DRIFTS = [MOST_DRIFT * 8**power for power in range(4)]
-_MOST_ROUNDS = 1024
+_SHARES = (0.0, 0.1, 0.3)
+_MOST_ROUNDS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ def doubts_of(clocks: Sequence[Clock]) -> Doubts:
         span = max(last.time - first.time, 1.0)
         rate_error = MOST_DRIFT if first is last else (first.error + last.error) / span
         rows.append((first.time, first.error, first.time + span, last.error, first is last, rate_error))
-    return Doubts(*np.array(rows).T[:4], np.array([row[4] for row in rows], np.int8), np.array(rows).T[5])
+    return Doubts.of(**{spec.name: values for spec, values in zip(fields(Doubts), np.array(rows).T, strict=True)})
 
 
 def open_rates(doubts: Doubts, flights: Flights) -> tuple[Floats, Doubts]:
@@ -65,13 +66,24 @@ def open_rates(doubts: Doubts, flights: Flights) -> tuple[Floats, Doubts]:
         # The limit is believed only if half of it would do.
         if _least_rates(limit / 2, source, target, lead) is None:
             continue
-        least, most = _least_rates(limit, source, target, lead), _least_rates(limit, target, source, lead)
-        if least is not None and most is not None:
-            most = -most
-            rate = np.where(most - least < limit / 2, (least + most) / 2, np.clip(0.0, least, most))
-            error = np.maximum(rate - least, most - rate) + wander - WANDER
-            return rate, replace(doubts, rate_error=np.where(doubts.is_open, error, doubts.rate_error))
+        if not (possible := _rates(limit, source, target, lead)):
+            continue
+        # Allowances add up unevenly round a ring, so the best guess takes as little of them as it can.
+        late, bare = flights.arrived >= flights.arrived.max(initial=0) / 2, flight / flights.arrived
+        guesses = (_rates(limit, source[late], target[late], (bare + share * (lead - bare))[late]) for share in _SHARES)
+        least, most = possible
+        low, high = np.clip(next(filter(None, guesses), possible), least, most)
+        rate = np.where(high - low < limit / 2, (low + high) / 2, np.clip(0.0, low, high))
+        error = np.maximum(rate - least, most - rate) + wander - WANDER
+        return rate, replace(doubts, rate_error=np.where(doubts.is_open, error, doubts.rate_error))
     return np.zeros(len(doubts)), doubts
+
+
+def _rates(limit: Floats, source: Ints, target: Ints, lead: Floats) -> tuple[Floats, Floats] | None:
+    """The least and the greatest."""
+    least = _least_rates(limit, source, target, lead)
+    mirrored = None if least is None else _least_rates(limit, target, source, lead)
+    return None if least is None or mirrored is None else (least, -mirrored)
 
 
 def _least_rates(limit: Floats, source: Ints, target: Ints, lead: Floats) -> Floats | None:

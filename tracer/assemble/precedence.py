@@ -10,8 +10,6 @@ from tracer.assemble.clocks import CHUNK
 from tracer.table import Floats, Ints, Table, column, joined, selected
 from tracer.trace import NONE, Trace
 
-_SAMPLE = 1 << 13
-_WORST_OF_CHUNK = 128
 _BARRIERS = ["MPI_Barrier", "MPI_Ibarrier"]
 # In these, whoever gets data needs something of everyone who gives data.
 _EXCHANGES = [
@@ -65,29 +63,30 @@ class Precedence:
             arrived=intervals.end[pairs.effect],
         )
 
-    def sample(self) -> Pairs:
+    def sample(self, most: int) -> Pairs:
         """Some from all over the run, and all of a small one. Collectives give them in both directions."""
         parts = self._parts
         giver, needer = np.full((2, self._operations), NONE, np.int32)
         for rows in _chunks(len(parts)):
             operation, gives, needs = parts.operation[rows], self._gives[rows], self._needs[rows]
             giver[operation[gives]], needer[operation[needs]] = parts.call[rows][gives], parts.done[rows][needs]
-        messages, gives, needs = _some(len(self._messages)), _some(len(parts)), _some(len(parts))
-        gives, needs = gives[self._gives[gives]], needs[self._needs[needs]]
+        messages, some = _some(len(self._messages), most), _some(len(parts), most)
+        giving, needing = some[self._gives[some]], some[self._needs[some]]
         found = [
             self._crossing(self._messages.send[messages], self._messages.receive[messages]),
-            self._crossing(giver[parts.operation[needs]], parts.done[needs]),
-            self._crossing(parts.call[gives], needer[parts.operation[gives]]),
+            self._crossing(giver[parts.operation[needing]], parts.done[needing]),
+            self._crossing(parts.call[giving], needer[parts.operation[giving]]),
         ]
         return joined(Pairs, found)
 
-    def backward(self) -> Pairs:
-        """Those whose order is wrong; where they are many, the worst of each stretch."""
+    def backward(self, most: int) -> Pairs:
+        """Those whose order is wrong; where they are more than about `most`, the worst of each stretch."""
         parts, messages, last_giver = self._parts, self._messages, self._last_givers()
-        found = [self._worst(messages.send[rows], messages.receive[rows]) for rows in _chunks(len(messages))]
+        each = max(1, most * CHUNK // max(len(messages) + len(parts), CHUNK))
+        found = [self._worst(messages.send[rows], messages.receive[rows], each) for rows in _chunks(len(messages))]
         for rows in _chunks(len(parts)):
             needs = self._needs[rows]
-            found.append(self._worst(last_giver[parts.operation[rows][needs]], parts.done[rows][needs]))
+            found.append(self._worst(last_giver[parts.operation[rows][needs]], parts.done[rows][needs], each))
         return joined(Pairs, found)
 
     def _last_givers(self) -> Ints:
@@ -106,13 +105,13 @@ class Precedence:
         crosses: NDArray[np.bool_] = self._clock[thread[cause]] != self._clock[thread[effect]]
         return selected(Pairs.of(cause=cause, effect=effect), crosses & (cause != NONE) & (effect != NONE))
 
-    def _worst(self, cause: Ints, effect: Ints) -> Pairs:
+    def _worst(self, cause: Ints, effect: Ints, most: int) -> Pairs:
         start, end = self._intervals.start, self._intervals.end
         is_backward = end[effect] < start[cause]
         pairs = self._crossing(cause[is_backward], effect[is_backward])
-        if len(pairs) <= _WORST_OF_CHUNK:
+        if len(pairs) <= most:
             return pairs
-        stretch = -(-len(pairs) // _WORST_OF_CHUNK)
+        stretch = -(-len(pairs) // most)
         flight = np.pad(end[pairs.effect] - start[pairs.cause], (0, -len(pairs) % stretch))
         return selected(pairs, flight.reshape(-1, stretch).argmin(axis=1) + np.arange(0, len(pairs), stretch))
 
@@ -121,8 +120,8 @@ def _chunks(length: int) -> Iterator[slice]:
     return (slice(first, first + CHUNK) for first in range(0, length, CHUNK))
 
 
-def _some(length: int) -> Ints:
+def _some(length: int, most: int) -> Ints:
     """Not at even steps, which could fall in with the program's own rhythm."""
-    if length <= _SAMPLE:
+    if length <= most:
         return np.arange(length)
-    return np.unique(np.random.default_rng(0).integers(length, size=_SAMPLE))
+    return np.unique(np.random.default_rng(0).integers(length, size=most))
