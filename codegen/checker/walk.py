@@ -92,6 +92,8 @@ class _Walker:
         self._schedule = None if verdict.schedule is None else deque(verdict.schedule)
         self._assumptions: Counter[Place] = Counter()
         self._shown: dict[int, RankState] = {}
+        self._blamed = verdict.findings[0].ranks if verdict.schedule is not None else ()
+        self._faults: list[Fault] = []
 
     def seats(self) -> tuple[Seat, ...]:
         first = self._machine.layout.ranks
@@ -117,6 +119,8 @@ class _Walker:
             while True:
                 text = ""
                 if not job.ready:
+                    if self._faults:
+                        raise self._faults[0]
                     if self._schedule:
                         Fingerprint(fingerprints, job)  # the search forgot what this forgets
                     if not (choice := self._choose()):
@@ -124,10 +128,7 @@ class _Walker:
                     text = _told(choice)
                     apply(job, choice)
                 for rank in [job.ready.popleft() for _ in range(len(job.ready))]:
-                    run(rank, _LONGEST_STEP, one_step=True)
-                    self._shown.pop(rank.index, None)
-                    if rank.status is Status.READY:
-                        job.ready.append(rank)
+                    self._step(rank)
                 yield self._frame(text)
             if any(rank.status is not Status.FINISHED for rank in job.ranks):
                 yield self._frame(explain.of_deadlock(job)[0].message)
@@ -137,6 +138,19 @@ class _Walker:
                 yield self._frame("All ranks have finished.")
         except Fault as fault:
             yield self._frame(explain.of_fault(fault).message, fault=fault)
+
+    def _step(self, rank: Rank) -> None:
+        """Here the ranks may fail in another order than in the search. Only the one that it blamed ends the walk."""
+        self._shown.pop(rank.index, None)
+        try:
+            run(rank, _LONGEST_STEP, one_step=True)
+        except Fault as fault:
+            if fault.rank in self._blamed or not self._blamed:
+                raise
+            self._faults.append(fault)
+        else:
+            if rank.status is Status.READY:
+                self._job.ready.append(rank)
 
     def _choose(self) -> Choice | None:
         if self._schedule is not None:
@@ -159,8 +173,9 @@ class _Walker:
         job = self._job
         delivered, job.delivered = job.delivered or [], []
         states = [self._state(rank, started) for rank in job.ranks]
-        if fault and fault.rank is not None:
-            states[fault.rank] = RankState(fault.place, "failed", (), fault.message, states[fault.rank].values)
+        for each in (*self._faults, fault):
+            if each and each.rank is not None:
+                states[each.rank] = RankState(each.place, "failed", (), each.message, states[each.rank].values)
         transfers = tuple(Transfer(message.sender, message.receiver, message.channel.name) for message in delivered)
         return Frame(tuple(states), transfers, text)
 

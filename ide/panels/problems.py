@@ -2,14 +2,28 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
 from groundwork.findings import Finding, Place
 from ide.theme import colours, icon
 
-_MOST = 200
+_MOST, _MARGINS = 200, 24
+
+
+class _Wrapping(QStyledItemDelegate):
+    """Qt measures a row as wider than it paints it, and so can lose the last line."""
+
+    def __init__(self, view: QListWidget) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        width = self._view.viewport().width() - 2 * self._view.spacing()
+        room = max(width - option.decorationSize.width() - _MARGINS, 1)
+        text = option.fontMetrics.boundingRect(0, 0, room, 0, Qt.TextFlag.TextWordWrap, index.data())
+        return QSize(width, max(text.height(), option.decorationSize.height()) + 4)
 
 
 class Problems(QListWidget):
@@ -21,6 +35,8 @@ class Problems(QListWidget):
         self.setAccessibleName("Problems")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setWordWrap(True)
+        self.setItemDelegate(_Wrapping(self))
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setSpacing(2)
         self.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)

@@ -242,3 +242,14 @@ def test_a_walk_reaches_a_fault_that_comes_late():
     )
     shown = walk(*program, check(*program))
     assert shown.complete and "left out" in shown.frames[0].text and shown.frames[-1].text.startswith("Deadlock")
+
+
+@pytest.mark.parametrize("ranks", [2, 3, 4, 7])
+def test_where_all_ranks_fail_the_walk_blames_the_rank_that_the_verdict_does(ranks):
+    ring = (
+        "- {send: me, channel: c, to: (me + 1) % count, request: r}\n- {receive: x, channel: c, from: (me - 1) % count}"
+    )
+    program = planned(node(ring + "\n- print: done"), ranks)
+    verdict = check(*program)
+    assert "without waiting" in verdict.findings[0].message
+    assert walk(*program, verdict).frames[-1].text == verdict.findings[0].message
