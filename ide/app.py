@@ -2,6 +2,7 @@
 
 import gc
 import signal
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -12,8 +13,8 @@ from ide.theme import apply_theme, is_dark
 from ide.window.main import MainWindow
 
 
-def main(path: Path | None = None, example: str | None = None) -> int:
-    """Open the window on a drawing, a run folder or an example, and return when it is closed."""
+def main(paths: Sequence[Path] = (), example: str | None = None) -> int:
+    """Open the window on a drawing, sources, a run folder or an example, and return when it is closed."""
     if example:
         find_example(example)  # a wrong name is the caller's to report
     application = QApplication.instance() or QApplication(["rankloom"])
@@ -26,8 +27,8 @@ def main(path: Path | None = None, example: str | None = None) -> int:
     def begin() -> None:
         if window.files.recovery.offer():
             return
-        if path:
-            window.files.open(path)
+        if paths:
+            window.files.open(*paths)
         elif example:
             window.files.open_example(example)
 

@@ -1,4 +1,4 @@
-"""Runs a drawing, or loads a past run, off the GUI thread."""
+"""Runs a drawing or sources, or loads a past run, off the GUI thread."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,9 @@ from groundwork.progress import Cancelled, Progress
 from ide import dialogs
 from ide.background import Worker, as_user_error
 from ide.panels.output import Backlog
+from ide.workflows.own_code import SourcesRequest, run_sources
 from ide.workflows.run import RunRequest, RunResult, open_run, run_drawing
+from ide.workflows.source_files import Sources, sources_of_run
 from remote.job import Observer, Stream
 from viz.analysis.steps import StepShare, step_shares
 from viz.views.timeline import Timeline
@@ -31,6 +33,8 @@ class ShownRun:
     timeline: Timeline | None
     shares: dict[str, StepShare]
     source: DrawingFile | None = None  # of a past run, the drawing as it was run
+    sources: Sources | None = None  # or its hand-written sources
+    notes: tuple[str, ...] = ()
 
 
 class Runner(QObject):
@@ -49,9 +53,11 @@ class Runner(QObject):
     def busy(self) -> bool:
         return self._worker.busy
 
-    def run(self, request: RunRequest) -> None:
+    def run(self, request: RunRequest | SourcesRequest) -> None:
         def work(progress: Progress) -> ShownRun:
             observer = _WindowObserver(self._window, self._worker, self._backlog, progress)
+            if isinstance(request, SourcesRequest):
+                return _prepared(run_sources(request, observer, progress))
             return _prepared(run_drawing(request, observer, progress))
 
         self._start("Starting", work)
@@ -62,7 +68,8 @@ class Runner(QObject):
             source = load_drawing(result.folder.drawing) if result.folder.drawing.exists() else None
             self._backlog.add_end_of("stdout", result.folder.stdout)
             self._backlog.add_end_of("stderr", result.folder.stderr)
-            return _prepared(result, source)
+            by_hand = result.manifest.sources or result.manifest.command
+            return _prepared(result, source, sources_of_run(result) if by_hand and not source else None)
 
         self._start("Opening the run", work)
 
@@ -87,10 +94,11 @@ class Runner(QObject):
         self.busy_changed.emit(False)
 
 
-def _prepared(result: RunResult, source: DrawingFile | None = None) -> ShownRun:
+def _prepared(result: RunResult, source: DrawingFile | None = None, sources: Sources | None = None) -> ShownRun:
+    notes = tuple(filter(None, [result.describe_files(), *result.notes]))
     if result.trace is None:
-        return ShownRun(result, None, {}, source)
-    return ShownRun(result, Timeline(result.trace), step_shares(result.trace), source)
+        return ShownRun(result, None, {}, source, sources, notes)
+    return ShownRun(result, Timeline(result.trace), step_shares(result.trace), source, sources, notes)
 
 
 class _WindowObserver(Observer):

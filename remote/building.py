@@ -1,6 +1,7 @@
 """Compiling the program and the monitoring library on the host, once each."""
 
 import hashlib
+import posixpath
 import re
 import shlex
 from collections.abc import Mapping
@@ -10,20 +11,64 @@ from groundwork.errors import UserError
 from groundwork.progress import Progress
 from remote import shell
 from remote.folder import JobFolder
-from remote.job import Program
+from remote.job import Language, Program
+from remote.languages import in_compiling_order, language_of
+from remote.site import Compiler
 from remote.transports.base import Reply, last_words
+from tracer.monitor import api_sources
+
+# A call in last place would become a jump, and seem to be made by the caller's caller.
+SITE_FLAGS = ("-g", "-fno-optimize-sibling-calls")
 
 
 def build_program(folder: JobFolder, program: Program, progress: Progress) -> Reply:
     """Leaves the file `program` in the folder. The reply's stdout is what the compiler said."""
-    compiler = folder.site.compiler(program.language)
-    sources = map(shell.as_operand, program.sources)
-    words = [compiler.wrapper, "-O2", "-g", "-Wall", "-o", "../program", *sources, "-lm", *program.flags]
-    command = f"cd work && {shlex.join(words)}"
+    top = posixpath.relpath("/", f"/work/{program.folder}")
+    linker = folder.site.compiler(program.language)
+    compilers, steps, inputs = [linker], [], [_operand(name, program) for name in program.sources]
+    libraries = ["-lm"]
+    if program.recipe == "apart":
+        inputs = []
+        for number, name in enumerate(in_compiling_order(program.sources, program.files)):
+            language = language_of(name) or program.language
+            compilers.append(folder.site.compiler(language))
+            inputs.append(f"{top}/{number}.o")
+            words = [*_options(compilers[-1], language, top), "-c", _operand(name, program), "-o", inputs[-1]]
+            if (language, program.language) == (
+                "cpp",
+                "fortran",
+            ):  # mpifort links neither C++'s library nor MPI's for it
+                words += ["-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX"]
+                libraries.append("-lstdc++")
+            # Past an error in C, the other files may have errors to tell. In Fortran they would only miss its modules.
+            steps.append(f"{shlex.join([*words, *program.flags])} || {'exit' if language == 'fortran' else 'bad=1'}")
+    words = [*_options(linker, program.language, top), "-o", f"{top}/program", *inputs, *program.flags, *libraries]
+    command = "\n".join([
+        f"cd {shlex.quote(f'work/{program.folder}')} || exit; bad=",
+        *steps,
+        f'[ -z "$bad" ] && {shlex.join(words)} || exit',
+        f"find . -type f -newer {top}/uploaded '(' -name '*.mod' -o -name '*.smod' ')' -exec rm -f {{}} +",
+    ])  # fmt: skip
     # Headers and libraries elsewhere on the host can change without our knowing.
-    reaches_outside = any("/" in flag for flag in program.flags)
-    key = None if reaches_outside else _key(compiler.identity, command, program.files)
+    reaches_outside = program.links or any("/" in flag for flag in program.flags)
+    identity = "".join(compiler.identity for compiler in compilers)
+    key = (
+        None if reaches_outside else _key(identity, command, {**program.files, "/api": api_sources("c")["rankloom.h"]})
+    )
     return _build(folder, "program", command, key, "Compiling", progress)
+
+
+def _operand(name: str, program: Program) -> str:
+    return shell.as_operand(posixpath.relpath(f"/{name}", f"/{program.folder}"))
+
+
+def _options(compiler: Compiler, language: Language, top: str) -> list[str]:
+    words = [compiler.wrapper, "-O2", *(SITE_FLAGS if compiler.like_gcc else ["-g"])]
+    if language != "fortran":
+        return [*words, "-Wall", f"-I{top}/api"]
+    # With mpif.h one routine takes buffers of many types, which gfortran refuses from version 10.
+    release = re.search(r"^GNU Fortran .*\) (\d+)\.", compiler.version)
+    return words + ["-fallow-argument-mismatch"] * bool(release and int(release[1]) >= 10)
 
 
 def build_monitor(folder: JobFolder, sources: Mapping[str, bytes], progress: Progress) -> None:
@@ -38,7 +83,9 @@ def build_monitor(folder: JobFolder, sources: Mapping[str, bytes], progress: Pro
 
 
 def first_error(log: bytes) -> str:
-    found = re.search(rb"^.*(?:error:|undefined reference|multiple definition|cannot find).*$", log, re.MULTILINE)
+    found = re.search(
+        rb"^.*(?:[Ee]rror:|undefined reference|multiple definition|cannot find|\*\*\* ).*$", log, re.MULTILINE
+    )
     return last_words(found[0] if found else log)
 
 

@@ -1,9 +1,11 @@
 """A job's folder on its host, and moving files in and out of it.
 
-job.sh, rank.sh    the scripts                      work/     the program's working folder
+job.sh, rank.sh    the scripts                      work/     the program's files
 program            what was compiled                monitor/  the monitoring library
 stdout, stderr     the program's output             raw/      the library's records
 rank_exits         a line for each rank that ended  exit      written last of all
+stdin, stdin.end   its input so far; no more comes  api/      rankloom.h and rankloom_trace.py
+uploaded           older than all that is made here
 """
 
 import io
@@ -19,6 +21,7 @@ from tempfile import TemporaryFile
 from groundwork.errors import UserError
 from groundwork.progress import Progress
 from remote import shell
+from remote.job import Program
 from remote.site import Site, in_environment
 from remote.transports.base import Reply
 from tracer.runs import RunFolder
@@ -49,25 +52,31 @@ class JobFolder:
             raise UserError(message, f"Check the space and permissions of {self.site.workdir}.", kind="host_setup")
         return reply
 
-    def upload(self, files: Mapping[str, bytes], progress: Progress) -> None:
-        # One archive is many times faster than a request for each file. All are dated yesterday, so that
-        # whatever the program writes is newer than job.sh even if the two clocks disagree.
-        yesterday = int(time.time()) - _DAY
-        packed = io.BytesIO()
-        with tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT, encoding="utf-8") as archive:
-            for name, content in files.items():
-                member = tarfile.TarInfo(name)
-                member.size, member.mtime = len(content), yesterday
-                archive.addfile(member, io.BytesIO(content))
-        unpack = "mkdir work raw && : >stdout && : >stderr && tar xof -"
-        script = f"mkdir -m 700 {shlex.quote(str(self.path))} || exit\n{self._enter}{unpack}"
-        self.check(self.site.transport.run(script, packed.getvalue(), progress), "Uploading")
+    def upload(self, files: Mapping[str, bytes], program: Program, progress: Progress) -> None:
+        """Make the folder, with these files and the program's."""
+        given = {f"work/{name}": content for name, content in program.files.items()}
+        folders = program.folders if program.recipe == "command" else (program.folder, *program.folders)
+        steps = [
+            shlex.join(["mkdir", "-p", "work", "raw", *(f"work/{name}" for name in folders)]),
+            "tar xof -",
+            *(shlex.join(["ln", "-s", target, f"work/{name}"]) for name, target in program.links.items()),
+            ": >stdin && : >stdout && : >stderr",
+        ]
+        script = f"mkdir -m 700 {shlex.quote(str(self.path))} || exit\n{self._enter}{' && '.join(steps)}"
+        self.check(self.site.transport.run(script, _packed({**files, **given, "uploaded": b""}), progress), "Uploading")
+
+    def add(self, files: Mapping[str, bytes]) -> None:
+        self.check(self.site.transport.run(f"{self._enter}tar xof -", _packed(files)), "Uploading")
+
+    def feed(self, data: bytes) -> None:
+        """More standard input for the job, or with b"" its end."""
+        self.site.transport.run(self._enter + ("cat >>stdin" if data else ": >stdin.end"), data)
 
     def collect(self, run: RunFolder, inputs: Iterable[str]) -> None:
         """Bring back the records, and the files that the program made or changed."""
         script = (
-            f"{self._enter}find {shlex.join(f'work/{name}' for name in inputs)} "
-            "-prune -type f ! -newer job.sh -exec rm -f {} + 2>/dev/null\n"
+            f"{self._enter}find {shlex.join(f'work/{name}' for name in inputs) or 'work'} "
+            "-prune -type f ! -newer uploaded -exec rm -f {} + 2>/dev/null\n"
             "chmod -R u+rwX work; COPYFILE_DISABLE=1 tar cf - work raw"
         )
         with TemporaryFile(dir=run.path) as packed:
@@ -82,6 +91,20 @@ class JobFolder:
         """End whatever of the job still runs, and delete its folder."""
         script = shell.script("sweep", job_id=self.id) + f"sweep; rm -rf {shlex.join([str(self.path), self.scratch])}"
         self.site.transport.run(script)
+
+
+def _packed(files: Mapping[str, bytes]) -> bytes:
+    # One archive is many times faster than a request for each file. All are dated yesterday, so that
+    # whatever the program writes is newer even if the two clocks disagree.
+    yesterday = int(time.time()) - _DAY
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT, encoding="utf-8") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mtime = len(content), yesterday
+            member.mode = 0o755 if content.startswith(b"#!") else 0o644
+            archive.addfile(member, io.BytesIO(content))
+    return packed.getvalue()
 
 
 def _unpack(archive: tarfile.TarFile, targets: Mapping[str, Path]) -> None:

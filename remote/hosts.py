@@ -46,6 +46,7 @@ class Host(BaseModel):
     python: Line | None = None
     mpicc: Line | None = None
     mpicxx: Line | None = None
+    mpifort: Line | None = None
     mpiexec: Line | None = None
 
     @property

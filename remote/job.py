@@ -1,16 +1,19 @@
 """What to run, who watches it, and how it ended."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Literal
 
 from groundwork.errors import UserError
 from groundwork.findings import Finding
 from tracer.runs import Status
+from tracer.trace import EventClass
 
-Language = Literal["c", "cpp", "python"]
+Language = Literal["c", "cpp", "fortran", "python", "any"]  # "any" where a build file decides
+# All sources in one call of the compiler; each by its suffix; by a build file; or not at all.
+Recipe = Literal["together", "apart", "make", "cmake", "command"]
 Stream = Literal["stdout", "stderr"]
 
 
@@ -18,9 +21,14 @@ Stream = Literal["stdout", "stderr"]
 class Program:
     name: str
     language: Language
-    files: Mapping[str, bytes]  # by relative POSIX path; all are put in the program's working folder
+    files: Mapping[str, bytes]  # by relative POSIX path; all are put in the job's work/
     sources: tuple[str, ...]  # the files to compile, or the one script to run
     flags: tuple[str, ...] = ()
+    recipe: Recipe = "together"
+    folder: str = "."  # where it is built and run: within work/, or for a command anywhere on the host
+    chosen: str | None = None  # which of the programs that a build file makes
+    folders: tuple[str, ...] = ()  # to be made in work/, even if empty
+    links: Mapping[str, str] = field(default_factory=dict)  # to files of the host that are too large to copy
 
     def __post_init__(self) -> None:
         for name in self.files:
@@ -31,12 +39,24 @@ class Program:
 
 
 @dataclass(frozen=True)
+class Recording:
+    classes: frozenset[EventClass] = frozenset(EventClass)
+    limit: int | None = None  # bytes of records over all ranks; None leaves it to the monitoring library
+
+    def __post_init__(self) -> None:
+        if not self.classes:
+            raise UserError("No class of events is chosen.", "Choose at least one to record.")
+
+
+@dataclass(frozen=True)
 class Job:
     program: Program
     ranks: int
-    arguments: tuple[str, ...] = ()
+    arguments: tuple[str, ...] = ()  # of a command, all its words
     timeout: float | None = None  # seconds
     trace: bool = True
+    recording: Recording = field(default_factory=Recording)
+    read_input: Callable[[], bytes | None] | None = None  # more for rank 0: None for nothing yet, b"" at the end
 
     def __post_init__(self) -> None:
         if self.ranks < 1:
@@ -50,6 +70,7 @@ class Outcome:
     status: Status
     exit_code: int | None
     finding: Finding | None  # why it did not succeed
+    remarks: tuple[Finding, ...] = ()
 
 
 class Observer:

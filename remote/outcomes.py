@@ -48,6 +48,9 @@ def build_failed(log: bytes) -> Outcome:
 def explain(job: Job, ending: Ending, rank_exits: str, stderr: str) -> Outcome:
     """`rank_exits` has a line from rank.sh for each rank that the launcher did not kill, the earliest first."""
     exits = [_RankExit(*fields) for fields in re.findall(r"^(\S+) (\d+) (\w*)$", rank_exits, re.MULTILINE)]
+    if ending.reason == "lingered":  # the code that our own signal gave the launcher says nothing
+        codes = [int(exit.code) for exit in exits if exit.code != "0"]
+        ending = Ending(codes[0] if codes else int(len(exits) < job.ranks), "ended")
     if ending.reason == "cancelled":
         return cancelled(ending.code)
     if ending.reason == "timed_out":
@@ -79,7 +82,9 @@ def _failure(job: Job, launcher_code: int, exits: list[_RankExit], stderr: str) 
     if signal:
         meaning, advice = _SIGNALS.get(signal, ("a signal", advice))
         what = f"crashed with {meaning} (SIG{signal})"
-    elif job.program.language == "python" and (raised := _python_exception(stderr)):
+    elif (job.program.language == "python" or job.program.recipe == "command") and (
+        raised := _python_exception(stderr)
+    ):
         what, advice = f"raised {raised}", "The traceback in its error output shows where."
     elif refused := _OPEN_MPI_ERROR.search(stderr) or _MPICH_ERROR.search(stderr):
         what, advice = f"failed in MPI_{refused[1]} ({refused[2].strip()})", "Check the arguments of that call."

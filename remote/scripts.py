@@ -18,13 +18,18 @@ _RUN_PYTHON = (
 )
 
 
-def job_scripts(job: Job, folder: JobFolder) -> dict[str, bytes]:
-    scripts = {"job.sh": _job_script(job, folder), "rank.sh": _rank_script(job, folder)}
+def job_scripts(job: Job, folder: JobFolder, command: list[str], start: str) -> dict[str, bytes]:
+    """Each rank runs the command in the folder `start`."""
+    scripts = {"job.sh": _job_script(job, folder, start), "rank.sh": _rank_script(job, folder, command, start)}
     scripts["start.sh"] = in_environment(folder.site.host, f"exec /bin/sh {shlex.quote(f'{folder.path}/job.sh')}")
     return {name: text.encode(errors="surrogateescape") for name, text in scripts.items()}
 
 
-def _job_script(job: Job, folder: JobFolder) -> str:
+def python_command(python: str, script: str) -> list[str]:
+    return [python, "-B", "-c", _RUN_PYTHON, shell.as_operand(script)]
+
+
+def _job_script(job: Job, folder: JobFolder, start: str) -> str:
     return shell.script(
         "sweep",
         "job",
@@ -32,21 +37,25 @@ def _job_script(job: Job, folder: JobFolder) -> str:
         folder=folder.path,
         scratch=folder.scratch,
         launch=choose_launcher(folder.site, job.ranks, folder.scratch).command(["/bin/sh", "../rank.sh"]),
+        ranks=job.ranks,
+        fed="yes" if job.read_input else None,
+        source_root=start if job.program.recipe == "command" else folder.path / "work",
         seconds=job.timeout and f"{job.timeout:.3f}",
         output_limit=OUTPUT_LIMIT,
     )
 
 
-def _rank_script(job: Job, folder: JobFolder) -> str:
+def _rank_script(job: Job, folder: JobFolder, command: list[str], start: str) -> str:
     """The program's arguments are in here, because launchers take some of them, such as ':', for their own."""
-    command, libraries = [f"{folder.path}/program"], []
-    if job.program.language == "python":
-        command = [folder.site.python(), "-B", "-c", _RUN_PYTHON, shell.as_operand(job.program.sources[0])]
-        libraries = folder.site.mpi_libraries()
-    return f"set -- {shlex.join([*command, *job.arguments])}\n" + shell.script(
+    may_be_python = job.program.language == "python" or job.program.recipe == "command"
+    limit = job.recording.limit
+    return f"set -- {shlex.join(command)}\n" + shell.script(
         "rank",
         folder=folder.path,
         scratch=folder.scratch,
+        start=start,
         trace="yes" if job.trace else None,
-        libmpi="\n".join(libraries),
+        classes=sum(each.bit for each in job.recording.classes),
+        rank_limit=limit and max(1, limit // job.ranks),
+        libmpi="\n".join(folder.site.mpi_libraries() if may_be_python else []),
     )

@@ -16,7 +16,9 @@ from remote.hosts import Host, hosts_file
 from remote.job import Language
 from remote.transports.base import Transport
 
-_LANGUAGE_NAMES = {"c": "C", "cpp": "C++"}
+_LANGUAGE_NAMES = {"c": "C", "cpp": "C++", "fortran": "Fortran"}
+_WRAPPERS = {"c": "mpicc", "cpp": "mpicxx", "fortran": "mpifort"}
+_PACKAGES = {"c": "gcc", "cpp": "g++", "fortran": "gfortran"}
 _SETUP_FAILED = 97
 
 
@@ -35,9 +37,10 @@ def in_environment(host: Host, script: str) -> str:
 
 @dataclass(frozen=True)
 class Compiler:
-    wrapper: str  # mpicc or mpicxx
+    wrapper: str  # mpicc, mpicxx or mpifort
     version: str
     identity: str  # changes when what it built can no longer be used
+    like_gcc: bool  # whether it takes GCC's options
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Site:
             python=host.python or (sys.executable if host.is_local else None),
             mpicc=host.mpicc,
             mpicxx=host.mpicxx,
+            mpifort=host.mpifort,
             mpiexec=host.mpiexec,
             own_bin=sysconfig.get_path("scripts") if host.is_local and sys.prefix != sys.base_prefix else None,
             language=language,
@@ -95,14 +99,13 @@ class Site:
             self.facts.get(f"{language}.{key}", "") for key in ("wrapper", "command", "compiler", "version")
         )
         if not wrapper:
-            raise self._no_mpi(*(("mpicxx", self.host.mpicxx) if language == "cpp" else ("mpicc", self.host.mpicc)))
+            raise self._no_mpi(_WRAPPERS[language], getattr(self.host, _WRAPPERS[language]))
         if not version:
             name = _LANGUAGE_NAMES[language]
-            raise self.missing(
-                f"a {name} compiler: {wrapper} needs '{compiler}'", "g++" if language == "cpp" else "gcc"
-            )
+            raise self.missing(f"a {name} compiler: {wrapper} needs '{compiler}'", _PACKAGES[language])
         identity = "\0".join([wrapper, command, version, self.mpi_version, self.facts["system"]])
-        return Compiler(wrapper, version.splitlines()[0], identity)
+        like_gcc = "Free Software Foundation" in version or "clang version" in version
+        return Compiler(wrapper, version.splitlines()[0], identity, like_gcc)
 
     def python(self) -> str:
         """An interpreter that has mpi4py."""

@@ -1,6 +1,7 @@
 """Following a submitted job until it ends."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from groundwork.progress import Progress
@@ -10,24 +11,35 @@ from remote.schedulers import Scheduler
 from tracer.runs import RunFolder
 
 _CHUNK = 4 << 20
+_INPUT_LIMIT = 1 << 30  # an endless pipe must not fill the host's disk
 
 
 @dataclass(frozen=True)
 class Ending:
     code: int | None  # the launcher's
-    reason: str  # ended, cancelled, timed_out, flooded, or vanished when the job left no exit file
+    reason: str  # ended, cancelled, timed_out, flooded, lingered, or vanished when the job left no exit file
 
 
-def watch(folder: JobFolder, scheduler: Scheduler, run: RunFolder, observer: Observer, progress: Progress) -> Ending:
-    """Pass the job's output on as it comes, and pass a wish to cancel to the job."""
+def watch(
+    folder: JobFolder,
+    scheduler: Scheduler,
+    run: RunFolder,
+    observer: Observer,
+    progress: Progress,
+    read_input: Callable[[], bytes | None] | None,
+) -> Ending:
+    """Pass the job's input and output on as they come, and pass a wish to cancel to the job."""
     began = time.monotonic()
-    stopping = False
+    stopping, fed = False, 0
     with run.stdout.open("wb", buffering=0) as stdout, run.stderr.open("wb", buffering=0) as stderr:
         while True:
             if progress.cancelled and not stopping:
                 stopping = True
                 progress.report("Stopping")
                 folder.run(scheduler.cancel())
+            if read_input and (given := read_input() if fed < _INPUT_LIMIT else b"") is not None:
+                folder.feed(given)
+                fed, read_input = fed + len(given), read_input if given else None
             ending, news = _poll(folder, scheduler, stdout.tell(), stderr.tell())
             for (stream, data), file in zip(news.items(), (stdout, stderr), strict=True):
                 if data:

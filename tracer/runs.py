@@ -30,6 +30,11 @@ class Manifest(BaseModel):
     host: str = "local"
     started: str = ""  # ISO 8601
     parameters: dict[str, str] = {}
+    sources: list[str] = []  # of code written by hand: the files or the one folder that were named, within source/
+    program: str = ""  # which of that folder's programs
+    flags: list[str] = []
+    arguments: list[str] = []
+    command: list[str] = []  # of a program that was built already
     steps: list[MarkedStep] = []
     processes: list[tuple[str, int]] = []  # name and number of ranks, in rank order
     status: Status = "unfinished"

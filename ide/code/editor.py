@@ -48,7 +48,7 @@ class CodeEditor(QPlainTextEdit):
         self.updateRequest.connect(lambda *_: self._gutter.update())
         self._fit_gutter()
 
-    def set_language(self, language: Language) -> None:
+    def set_language(self, language: str) -> None:
         self._highlighter.set_language(language)
 
     def source(self) -> str:

@@ -5,7 +5,6 @@ from pygments.styles import get_style_by_name
 from pygments.token import Comment, Error, String, _TokenType, is_token_subtype
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
-from codegen.model.drawing import Language
 from ide.theme import colours
 
 # Lines are lexed one by one. One that starts within a comment or a string is lexed behind that one's opening.
@@ -17,10 +16,11 @@ class Highlighter(QSyntaxHighlighter):
     def __init__(self, document: QTextDocument) -> None:
         super().__init__(document)
         self._formats: dict[_TokenType, QTextCharFormat] = {}
-        self._language: Language = "c"
+        self._language = "c"
         self._lexer = get_lexer_by_name("c")
 
-    def set_language(self, language: Language) -> None:
+    def set_language(self, language: str) -> None:
+        """By its name in Pygments."""
         if language != self._language:
             self._language, self._lexer = language, get_lexer_by_name(language)
             self.rehighlight()

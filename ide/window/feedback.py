@@ -1,6 +1,7 @@
 """Shows what the checker and the last run have to say, in every pane that it concerns."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import QObject
 
@@ -12,13 +13,16 @@ from ide.checking import Checker, Report, program_of
 from ide.document import Document
 from ide.running import ShownRun
 from ide.selection import Selection, selection_at
+from ide.sources.places import SourcePlaces
 from ide.verifying import Verifier
 from ide.window.panes import Panes
 from ide.window.run_bar import RunSettings
 from ide.window.verdict import VerdictBar
+from ide.window.watching import AttachmentWatcher
 from ide.workflows.check import by_severity, faults_by_step, steps_in_cycle
 from tracer.runs import Status
 from viz.analysis.steps import StepShare
+from viz.analysis.summary import accuracy_of
 
 _ENDINGS: dict[Status, str] = {
     "succeeded": "Finished",
@@ -49,6 +53,11 @@ class Feedback(QObject):
         self._ran: Drawing | None = None
         self._shares: dict[str, StepShare] = {}
         self._run_findings: Sequence[Finding] = ()
+        self.places = SourcePlaces(panes.sources)
+        self._attachments = AttachmentWatcher(self, document)
+        self._attachments.changed.connect(self._verify)
+        panes.timeline.site_selected.connect(self.places.show_call)
+        panes.problems.picked.connect(self.places.show_problem)
         self.checker.checked.connect(self._show_report)
         document.changed.connect(self._follow_drawing)
         document.opened.connect(self._forget)
@@ -70,9 +79,11 @@ class Feedback(QObject):
     def close(self) -> None:
         self.checker.close()
         self.verifier.close()
+        self._attachments.close()
 
     def begin_run(self, note: str) -> None:
         self._ran, self._shares, self._run_findings = program_of(self._document.drawing), {}, ()
+        self._panes.sources.clear_marks()
         self._panes.output.begin(note)
         self._panes.bring_forward(self._panes.output)
         self._show_marks()
@@ -84,6 +95,12 @@ class Feedback(QObject):
             self._document.open(run.source)
             self._settings.recall(manifest)
             self._ran = program_of(run.source.drawing)
+        elif run.sources:
+            self._document.open(None)
+            panes.sources.open(run.sources)
+            self._settings.recall(manifest)
+            self._ran = program_of(self._document.drawing)
+        self.places.originals = run.result.originals
         ending = _ENDINGS[manifest.status]
         if trace is not None:
             seconds = int(trace.threads.end.max(initial=0)) / 1e9
@@ -92,8 +109,9 @@ class Feedback(QObject):
         panes.timeline.set_trace(run.timeline)
         panes.timeline.select_step(self._document.selection.step)
         self._shares = run.shares
-        self._end_run(f"{ending}.", () if manifest.status == "cancelled" else manifest.findings)
-        return f"{ending}. The run is in {run.result.folder.path}"
+        ending = f"{ending}. {accuracy_of(trace) if trace else ''}".rstrip()
+        self._end_run("\n".join([*run.notes, ending]), () if manifest.status == "cancelled" else manifest.findings)
+        return f"{ending} The run is in {run.result.folder.path}"
 
     def show_failure(self, error: UserError) -> str:
         stopped = error.findings[0].kind == "cancelled"
@@ -123,7 +141,7 @@ class Feedback(QObject):
         self._show_marks()
 
     def _verify(self) -> None:
-        self.verifier.request(self._settings.check_request())
+        self.verifier.request(replace(self._settings.check_request(), edition=self._attachments.edition))
 
     def _show_verdict(self) -> None:
         verifier = self.verifier

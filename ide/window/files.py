@@ -1,6 +1,6 @@
 """New, open and save, without ever losing work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,14 +11,22 @@ from codegen.storage.attachments import copy_attached_files
 from codegen.storage.files import SUFFIX, load_drawing, save_drawing
 from groundwork.errors import UserError
 from ide import dialogs
+from ide.background import Worker, as_user_error
 from ide.dialogs import Button
 from ide.document import Document
+from ide.sources.pane import SourcesPane
+from ide.sources.saving import SourceSaver
 from ide.window.recovery import Recovery
 from ide.window.watching import Watcher
+from ide.workflows.folders import runs_folder
 from ide.workflows.recent import keep_recent, recent_paths, remember
+from ide.workflows.selecting import BUILD_FILES, is_code, is_run
+from ide.workflows.source_files import Sources, list_sources
+from remote.languages import SOURCE_SUFFIXES
 from tracer.runs import RunFolder
 
 _DRAWINGS = f"Drawings (*{SUFFIX})"
+_OPENED = " ".join([f"*{SUFFIX}", "run.json", *(f"*{suffix}" for suffix in SOURCE_SUFFIXES), *BUILD_FILES])
 
 
 class Files:
@@ -26,11 +34,14 @@ class Files:
         self,
         window: QWidget,
         document: Document,
+        sources: SourcesPane,
         commit_typing: Callable[[], None],
         open_run: Callable[[Path], None],
     ) -> None:
         self._window, self._document, self._commit_typing, self._open_run = window, document, commit_typing, open_run
-        self.recovery = Recovery(window, document)
+        self._sources, self._saver, self._lister = sources, SourceSaver(window, sources), Worker(sources)
+        self.recovery = Recovery(window, document, sources)
+        document.opened.connect(lambda: sources.open(None))
         self._watcher = Watcher(window, document)
         document.opened.connect(self._remember)
         document.saved.connect(self._remember)
@@ -38,6 +49,8 @@ class Files:
     def close(self) -> None:
         self.recovery.close()
         self._watcher.close()
+        self._saver.close()
+        self._lister.close()
 
     def list_recent(self, menu: QMenu) -> None:
         menu.clear()
@@ -54,34 +67,46 @@ class Files:
         if self.may_discard():
             self._document.open(None)
 
-    def choose_drawing(self) -> None:
-        kinds = f"Drawings and runs (*{SUFFIX} run.json);;All files (*)"
-        if name := QFileDialog.getOpenFileName(self._window, "Open", str(self._folder()), kinds)[0]:
-            self.open(Path(name))
+    def choose_files(self) -> None:
+        kinds = f"Drawings, sources and runs ({_OPENED});;All files (*)"
+        if names := QFileDialog.getOpenFileNames(self._window, "Open", str(self._folder()), kinds)[0]:
+            self.open(*map(Path, names))
+
+    def choose_folder(self) -> None:
+        self._choose_folder("Open a folder of sources", self._folder())
 
     def choose_run(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self._window, "Open a run folder", str(self._folder())):
+        self._choose_folder("Open a run folder", runs_folder() if runs_folder().is_dir() else self._folder())
+
+    def _choose_folder(self, title: str, start: Path) -> None:
+        if name := QFileDialog.getExistingDirectory(self._window, title, str(start)):
             self.open(Path(name))
 
-    def open(self, path: Path) -> None:
-        """A drawing, a run folder, or a run's manifest."""
+    def open(self, path: Path, *more: Path) -> None:
+        """A drawing, a run folder or its manifest, or sources or their folder."""
         path = path.absolute()
         if path == RunFolder(path.parent).manifest_file:
             path = path.parent
-        if not path.is_dir():
-            self._open_drawing(path, path)
-        elif self.may_discard():
-            self._open_run(path)
-            if RunFolder(path).manifest_file.exists():
+        if is_run(path):
+            if self.may_discard():
+                self._open_run(path)
                 remember(path)
+        elif code := [each for each in (path, *more) if each.is_dir() or is_code(each)]:
+            self._open_sources(code)
+        else:
+            self._open_drawing(path, path)
 
     def open_example(self, name: str) -> None:
         self._open_drawing(find_example(name).path, None)
 
     def save(self) -> bool:
+        if self._sources.sources:
+            return self._saver.save()
         return self._save_to(self._document.path) if self._document.path else self.save_as()
 
     def save_as(self) -> bool:
+        if self._sources.sources:
+            return self._saver.save_copy()
         self._commit_typing()
         suggested = self._document.path or self._folder() / f"{self._document.drawing.name}{SUFFIX}"
         name = QFileDialog.getSaveFileName(self._window, "Save as", str(suggested), _DRAWINGS)[0]
@@ -96,11 +121,12 @@ class Files:
 
     def may_discard(self) -> bool:
         self._commit_typing()
-        if not self._document.modified:
+        unsaved = ", ".join(editor.path.name for editor in self._sources.unsaved)
+        if not (self._document.modified or unsaved):
             return True
         answer = dialogs.ask(
             self._window,
-            f"Save the changes to {self._document.drawing.name}?",
+            f"Save the changes to {unsaved or self._document.drawing.name}?",
             "They are lost otherwise.",
             Button.Save | Button.Discard | Button.Cancel,
             Button.Save,
@@ -116,7 +142,22 @@ class Files:
             keep_recent([each for each in recent_paths() if each != path])
         self.open(path)
 
+    def _open_sources(self, paths: Sequence[Path]) -> None:
+        def show(sources: Sources) -> None:
+            if self.may_discard():  # only now, since typing may go on while a large folder is listed
+                self._document.open(None)
+                self._sources.open(sources)
+                if len(paths) == 1:
+                    remember(sources.paths[0])
+
+        def complain(error: Exception) -> None:
+            dialogs.complain(self._window, "This cannot be opened.", as_user_error(error))
+
+        self._lister.start(lambda: list_sources(paths), show, complain)
+
     def _folder(self) -> Path:
+        if (sources := self._sources.sources) and not sources.of_run:
+            return sources.root
         return self._document.path.parent if self._document.path else Path.cwd()
 
     def _open_drawing(self, source: Path, save_to: Path | None) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QProgressBar, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from codegen.examples import list_examples
@@ -16,15 +16,18 @@ from ide import dialogs
 from ide.dialogs import Button
 from ide.document import Document
 from ide.properties.form import plain_label
-from ide.running import Runner
+from ide.running import Runner, ShownRun
+from ide.sources.bar import SourcesBar
 from ide.theme import apply_theme, icon, is_dark
 from ide.window.edit_menu import EditMenu
 from ide.window.exporting import Exporter
 from ide.window.feedback import Feedback
 from ide.window.files import Files
+from ide.window.modes import Modes
 from ide.window.panes import Panes
 from ide.window.projector import SCALES, Projector
 from ide.window.run_bar import RunSettings
+from remote.projects import SeveralPrograms
 
 Keys = QKeySequence.StandardKey
 _NOTICE_MS, _ZOOM_STEP = 10_000, 1.25
@@ -36,17 +39,26 @@ class MainWindow(QMainWindow):
         self.document = document = Document(self)
         self.panes = panes = Panes(document)
         self.runner = Runner(self, panes.output.backlog)
-        self.files = Files(self, document, panes.properties.commit, self._open_run)
+        self.files = Files(self, document, panes.sources, panes.properties.commit, self._open_run)
         self.projector = Projector(self, panes)
         self._closing = False
+        self._for_drawings: list[QAction] = []
         self._bar = QToolBar("Toolbar", movable=False, iconSize=QSize(20, 20))
         self._bar.toggleViewAction().setVisible(False)
         self.addToolBar(self._bar)
         self._add_file_menu()
-        EditMenu(self.menuBar().addMenu("&Edit"), self._bar, document, panes)
+        edit_menu = self.menuBar().addMenu("&Edit")
+        EditMenu(edit_menu, self._bar, document, panes)
         self._add_view_menu()
-        self._add_run_menu()
+        run_menu = self._add_run_menu()
         self.settings = RunSettings(document, self, self._bar)
+        run_menu.addMenu(self.settings.recording)
+        self.sources_bar = SourcesBar(panes.sources)
+        self.addToolBar(self.sources_bar)
+        Modes(panes.sources, edit_menu, self._bar, [*self._for_drawings, *self.settings.language_items])
+        self.setAcceptDrops(True)
+        for target in (self, panes.canvas.viewport()):
+            target.installEventFilter(self)
         self.feedback = Feedback(document, panes, self.settings)
         self.exporter = Exporter(self, document, self.feedback, panes.ranks, self.settings.ranks.value)
         self.status = plain_label("", "hint")
@@ -62,10 +74,30 @@ class MainWindow(QMainWindow):
         self._show_title()
 
     def run(self) -> None:
+        if sources := self.panes.sources.sources:
+            launch = self.settings.launch()
+            self.feedback.begin_run(f"{sources.name}: {counted(launch.ranks, 'rank')}, {launch.host}")
+            try:
+                self.runner.run(self.sources_bar.request(launch))
+            except UserError as error:
+                self._show_failure(error)
+            return
         self.panes.properties.commit()
         request, language = self.settings.request(), LANGUAGE_NAMES[self.settings.language]
         self.feedback.begin_run(f"{request.drawing.name}: {counted(request.ranks, 'rank')}, {language}, {request.host}")
         self.runner.run(request)
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        """Files that are dropped on the window are opened."""
+        urls = event.mimeData().urls() if isinstance(event, QDropEvent) else []
+        if not (paths := [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]):
+            return False
+        assert isinstance(event, QDropEvent)
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        if event.type() == QEvent.Type.Drop:  # later, or a question would hold up the program that they came from
+            QTimer.singleShot(0, self, lambda: self.files.open(*paths))
+        return True
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
@@ -91,11 +123,12 @@ class MainWindow(QMainWindow):
 
     def _join_signals(self) -> None:
         document, panes = self.document, self.panes
-        for signal in (document.changed, document.saved, document.history.cleanChanged):
+        for signal in (document.changed, document.saved, document.history.cleanChanged, panes.sources.changed):
             signal.connect(self._show_title)
         document.opened.connect(self.status.clear)
         document.changed.connect(self.statusBar().clearMessage)
         document.refused.connect(self._notify)
+        self.feedback.places.told.connect(self._notify)
         self.exporter.told.connect(self._notify)
         panes.items.chosen.connect(panes.canvas.add)
         panes.examples.chosen.connect(self.files.open_example)
@@ -105,7 +138,7 @@ class MainWindow(QMainWindow):
         self.settings.host.unreadable.connect(lambda error: self._notify(str(error)))
         self.runner.busy_changed.connect(self._show_busy)
         self.runner.progressed.connect(self._show_progress)
-        self.runner.finished.connect(lambda run: self.status.setText(self.feedback.show_run(run)))
+        self.runner.finished.connect(self._show_run)
         self.runner.failed.connect(self._show_failure)
 
     def _add(
@@ -126,7 +159,8 @@ class MainWindow(QMainWindow):
     def _add_file_menu(self) -> None:
         menu, files = self.menuBar().addMenu("&File"), self.files
         self._add(menu, "&New", files.new, Keys.New, "file-outline")
-        self._add(menu, "&Open…", files.choose_drawing, Keys.Open, "folder-open-outline")
+        self._add(menu, "&Open…", files.choose_files, Keys.Open, "folder-open-outline")
+        self._add(menu, "Open a &folder…", files.choose_folder)
         self._add(menu, "Open a &run…", files.choose_run)
         recent = menu.addMenu("Open recen&t")
         recent.aboutToShow.connect(lambda: files.list_recent(recent))
@@ -137,8 +171,10 @@ class MainWindow(QMainWindow):
         self._add(menu, "&Save", files.save, Keys.Save, "content-save-outline")
         self._add(menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
         menu.addSeparator()
+        start = len(menu.actions())
         self._add(menu, "Export the &drawing…", lambda: self.exporter.export_drawing(), "Ctrl+E")
         self._add(menu, "Export the ran&k view…", lambda: self.exporter.export_ranks(), "Ctrl+Shift+E")
+        self._for_drawings += menu.actions()[start:]
         menu.addSeparator()
         self._add(menu, "&Quit", self.close, "Ctrl+Q")
         self._bar.addSeparator()
@@ -148,11 +184,15 @@ class MainWindow(QMainWindow):
         self._add(menu, "Zoom &in", partial(canvas.zoom_by, _ZOOM_STEP), Keys.ZoomIn)
         self._add(menu, "Zoom &out", partial(canvas.zoom_by, 1 / _ZOOM_STEP), Keys.ZoomOut)
         self._add(menu, "&Fit the drawing", canvas.fit_all, "Ctrl+0", "fit-to-screen-outline")
+        self._for_drawings += menu.actions()
         menu.addSeparator()
         for number, (title, pane) in enumerate(self.panes.titled().items(), 1):
-            self._add(menu, title, partial(self._go_to_pane, pane), f"Ctrl+{number}")
+            action = self._add(menu, title, partial(self._go_to_pane, pane), f"Ctrl+{number}")
+            if pane not in (self.panes.problems, self.panes.output, self.panes.timeline):
+                self._for_drawings.append(action)
         ranks = self._add(menu, "&Rank view", self.panes.toggle_ranks, "Ctrl+R", "hexagon-multiple-outline")
         self._show_caption(ranks, "ranks")
+        self._for_drawings.append(ranks)
         menu.addSeparator()
         self._add(menu, "&Projector zoom", self.projector.toggle, "Ctrl+Shift+P")
         scales = menu.addMenu("&Size of everything")
@@ -161,17 +201,18 @@ class MainWindow(QMainWindow):
         self._add(menu, "Switch &light and dark", lambda: apply_theme(not is_dark()))
         self._bar.addSeparator()
 
-    def _add_run_menu(self) -> None:
+    def _add_run_menu(self) -> QMenu:
         menu = self.menuBar().addMenu("&Run")
         self.run_action = self._add(menu, "&Run", self.run, "F5", "play")
         self.stop_action = self._add(menu, "&Stop", self.runner.stop, "Shift+F5", "stop")
-        self._add(menu, "Check &deeper", lambda: self.feedback.verifier.deepen(), "F7")
+        self._for_drawings.append(self._add(menu, "Check &deeper", lambda: self.feedback.verifier.deepen(), "F7"))
         self.run_action.setIcon(icon("play", "white"))
         self.run_action.setIconVisibleInMenu(False)
         self.stop_action.setIcon(icon("stop", "#e5534b"))
         self.stop_action.setEnabled(False)
         self._show_caption(self.run_action, "run")
         self._show_caption(self.stop_action, "stop")
+        return menu
 
     def _show_caption(self, action: QAction, name: str) -> None:
         button = self._bar.widgetForAction(action)
@@ -201,8 +242,9 @@ class MainWindow(QMainWindow):
     def _show_title(self) -> None:
         document = self.document
         name = document.path.name if document.path else document.drawing.name
+        name = sources.name if (sources := self.panes.sources.sources) else name
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] \N{EN DASH} Rankloom")
-        self.setWindowModified(document.modified)
+        self.setWindowModified(document.modified or bool(self.panes.sources.unsaved))
 
     def _show_busy(self, busy: bool) -> None:
         self.run_action.setEnabled(not busy)
@@ -211,7 +253,7 @@ class MainWindow(QMainWindow):
         self.statusBar().clearMessage()
         if not busy and not self.panes.isEnabled():
             self.panes.setEnabled(True)
-            self.panes.canvas.setFocus()
+            self.panes.focus_work()
         if self._closing and not busy:
             self.close()
 
@@ -221,5 +263,12 @@ class MainWindow(QMainWindow):
         if isinstance(fraction, int | float):
             self._progress.setValue(round(fraction * 100))
 
+    def _show_run(self, run: ShownRun) -> None:
+        self.status.setText(self.feedback.show_run(run))
+        if run.sources:
+            self.sources_bar.recall(run.result.manifest)
+
     def _show_failure(self, error: UserError) -> None:
+        if isinstance(error, SeveralPrograms):
+            self.sources_bar.offer_programs(error.choices)
         self.status.setText(self.feedback.show_failure(error))

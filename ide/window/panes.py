@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from ide.canvas.canvas import Canvas
 from ide.document import Document
@@ -13,6 +13,7 @@ from ide.panels.palette import Examples, Palette
 from ide.panels.problems import Problems
 from ide.properties.panel import Properties
 from ide.ranks.pane import RankPane
+from ide.sources.pane import SourcesPane
 from viz.panes.timeline import TimelinePane
 
 _LIBRARY, _NARROW, _ROOMY_CANVAS, _WIDE, _RANKS_SHARE = 160, 300, 480, 1100, 0.46
@@ -27,6 +28,7 @@ class Panes(QSplitter):
         self.problems, self.output = Problems(), Output()
         self.code, self.timeline = GeneratedCode(document), TimelinePane()
         self.ranks = RankPane(document)
+        self.sources = SourcesPane()
         self._scale = 1.0
 
         self._groups = [
@@ -37,7 +39,11 @@ class Panes(QSplitter):
         library, messages, results = self._groups
         self._upper = _fill(QSplitter(), (self.canvas, 900, 1), (self.properties, _NARROW, 0))
         lower = _fill(QSplitter(), (messages, 380, 0), (results, 820, 1))
-        work = _fill(QSplitter(Qt.Orientation.Vertical), (self._upper, 440, 2), (lower, 245, 1))
+        self._editing = QStackedWidget()
+        self._editing.addWidget(self._upper)
+        self._editing.addWidget(self.sources)
+        self.sources.opened.connect(self._follow_sources)
+        work = _fill(QSplitter(Qt.Orientation.Vertical), (self._editing, 440, 2), (lower, 245, 1))
         _fill(self, (library, _LIBRARY, 0), (work, 1200, 1), (self.ranks, 0, 1))
         self.ranks.hide()
         self.ranks.close_requested.connect(lambda: self.show_ranks(False))
@@ -51,6 +57,17 @@ class Panes(QSplitter):
     def bring_forward(self, pane: QWidget) -> None:
         self._group_of(pane).show()
         self._group_of(pane).setCurrentWidget(pane)
+
+    def focus_work(self) -> None:
+        self.sources.focus_editor() if self.sources.sources else self.canvas.setFocus()
+
+    def _follow_sources(self) -> None:
+        drawing = self.sources.sources is None
+        self._editing.setCurrentWidget(self._upper if drawing else self.sources)
+        self._group_of(self.code).setTabVisible(0, drawing)
+        self.bring_forward(self.code if drawing else self.timeline)
+        self.show_ranks(False)
+        self.focus_work()
 
     def show_ranks(self, shown: bool) -> None:
         """Where there is no room for both, the properties give way until something is to be edited."""
@@ -89,7 +106,8 @@ class Panes(QSplitter):
 
     def _make_room(self) -> None:
         """Beside the ranks in large text, the palette would leave nothing for the drawing."""
-        self._groups[0].setVisible(self.ranks.isHidden() or self.width() / self._scale >= _WIDE)
+        roomy = self.ranks.isHidden() or self.width() / self._scale >= _WIDE
+        self._groups[0].setVisible(roomy and self.sources.sources is None)
 
     @property
     def _narrow(self) -> int:

@@ -12,22 +12,23 @@ from PySide6.QtWidgets import QWidget
 from groundwork.errors import UserError
 from ide import dialogs
 from ide.document import Document
-from ide.workflows.drafts import Draft, drafts_folder, read_draft, write_draft
+from ide.sources.pane import SourcesPane
+from ide.workflows.drafts import Draft, SourcesDraft, drafts_folder, read_draft, write_draft
 
 _DELAY_MS = 1000
 
 
 class Recovery(QObject):
-    def __init__(self, window: QWidget, document: Document) -> None:
+    def __init__(self, window: QWidget, document: Document, sources: SourcesPane) -> None:
         super().__init__(window)
-        self._window, self._document = window, document
+        self._window, self._document, self._sources = window, document, sources
         self.file = drafts_folder() / f"{uuid.uuid4().hex}.json"
         self._lock = _lock_of(self.file)
         self._writer = ThreadPoolExecutor(1)  # one thread, so that writing and removing keep their order
         self._closed = False
         self._delay = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._delay.timeout.connect(self._keep)
-        for signal in (document.changed, document.saved, document.history.cleanChanged):
+        for signal in (document.changed, document.saved, document.history.cleanChanged, sources.changed):
             signal.connect(self._schedule)
         document.saved.connect(self._keep)
 
@@ -60,12 +61,19 @@ class Recovery(QObject):
             dialogs.complain(self._window, f"Unsaved work cannot be recovered. It is kept as {aside}", error)
             return False
         when = time.strftime("%Y-%m-%d at %H:%M", time.localtime(written))
-        detail = f"Rankloom ended without saving {draft.path or 'it'}. The last change was on {when}."
-        question = f"Recover the unsaved changes to {draft.drawing.name}?"
+        if isinstance(draft, SourcesDraft):
+            name, what = draft.sources.name, ", ".join(map(str, draft.texts))
+        else:
+            name, what = draft.drawing.name, str(draft.path or "it")
+        detail = f"Rankloom ended without saving {what}. The last change was on {when}."
+        question = f"Recover the unsaved changes to {name}?"
         answer = dialogs.choose(self._window, question, detail, ["Recover", "Discard", "Later"])
-        if answer == "Recover":
+        if answer == "Recover" and isinstance(draft, SourcesDraft):
+            self._sources.recover(draft)
+        elif answer == "Recover" and isinstance(draft, Draft):
+            drawing = draft.drawing
             self._document.open(draft.source, draft.path)
-            self._document.edit("Recover", lambda _: draft.drawing)
+            self._document.edit("Recover", lambda _: drawing)
             self._document.opened.emit()  # so that the panes fit themselves to what was recovered
         if answer == "Discard" or (answer == "Recover" and self._writer.submit(self._store, draft).result()):
             file.unlink(missing_ok=True)
@@ -77,11 +85,11 @@ class Recovery(QObject):
 
     def _keep(self) -> None:
         document = self._document
-        draft = Draft(document.drawing, document.source, document.path) if document.modified else None
+        draft = Draft(document.drawing, document.source, document.path) if document.modified else self._sources.draft()
         if not self._closed:
             self._writer.submit(self._store, draft)
 
-    def _store(self, draft: Draft | None) -> bool:
+    def _store(self, draft: Draft | SourcesDraft | None) -> bool:
         try:
             if draft is None:
                 self.file.unlink(missing_ok=True)

@@ -12,7 +12,9 @@ from groundwork.errors import UserError
 from ide.document import Document
 from ide.properties.form import plain_label
 from ide.theme import icon
+from ide.window.recording_menu import RecordingMenu
 from ide.workflows.check import CheckRequest
+from ide.workflows.own_code import Launch
 from ide.workflows.run import RunRequest
 from remote.hosts import LOCAL, hosts_file, load_hosts
 from tracer.runs import Manifest
@@ -76,8 +78,11 @@ class RunSettings(QObject):
         self._parameter_items: list[QAction] = []
         for caption, widget in (("Host", self.host), ("Ranks", self.ranks), ("Language", self.languages)):
             widget.setAccessibleName(caption)
-            bar.addWidget(QLabel(caption))
-            bar.addWidget(widget)
+            self.language_items = [bar.addWidget(QLabel(caption)), bar.addWidget(widget)]
+        self.recording = RecordingMenu(window)
+        bar.addAction(self.recording.menuAction())
+        if isinstance(button := bar.widgetForAction(self.recording.menuAction()), QToolButton):
+            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         document.changed.connect(self._follow_drawing)
         document.opened.connect(self._reset)
 
@@ -107,7 +112,11 @@ class RunSettings(QObject):
             language=self.language,
             host=self.host.currentText(),
             parameters=self._given(),
+            recording=self.recording.recording(),
         )
+
+    def launch(self) -> Launch:
+        return Launch(self.ranks.value(), self.host.currentText(), recording=self.recording.recording())
 
     def check_request(self) -> CheckRequest:
         return CheckRequest(self._document.drawing, self.ranks.value(), self._given(), base=self._document.folder)

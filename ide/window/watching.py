@@ -6,7 +6,7 @@ saves by renaming another over it.
 
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from codegen.storage.files import MAX_BYTES, load_drawing
@@ -15,6 +15,7 @@ from groundwork.files import read_text
 from ide import dialogs
 from ide.background import Worker
 from ide.document import Document
+from ide.workflows.check import attached_stamps
 
 _LOOK_MS = 500
 
@@ -80,6 +81,42 @@ class Watcher(QObject):
         self._document.edit("Reload", lambda _: source.drawing)
         self._document.mark_saved(source)
         return True
+
+
+class AttachmentWatcher(QObject):
+    """Notices when a source file that the drawing lists is saved."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject, document: Document) -> None:
+        super().__init__(parent)
+        self._document = document
+        self.edition = 0
+        self._stamps: dict[str, tuple[int, int] | None] = {}
+        self._worker = Worker(self)
+        self._timer = QTimer(self, interval=_LOOK_MS)
+        self._timer.timeout.connect(self._look)
+        self._timer.start()
+        document.opened.connect(self._follow)
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._worker.close()
+
+    def _follow(self) -> None:
+        self._stamps = {}
+        self._look()
+
+    def _look(self) -> None:
+        drawing, folder = self._document.drawing, self._document.folder
+        if drawing.files:
+            self._worker.start(lambda: attached_stamps(drawing, folder), self._compare, lambda _: None)
+
+    def _compare(self, stamps: dict[str, tuple[int, int] | None]) -> None:
+        before, self._stamps = self._stamps, stamps
+        if any(before.get(name, stamp) != stamp for name, stamp in stamps.items()):
+            self.edition += 1
+            self.changed.emit()
 
 
 def _text_of(path: Path) -> str | None:

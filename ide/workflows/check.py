@@ -10,7 +10,7 @@ from codegen.meaning.analysis import analyse
 from codegen.meaning.launch import Launch, plan_launch
 from codegen.meaning.program import Program
 from codegen.model.drawing import Drawing
-from codegen.storage.attachments import read_attached_files
+from codegen.storage.attachments import attachment_path, read_attached_files
 from codegen.storage.files import DrawingFile
 from groundwork.errors import FindingsError, UserError
 from groundwork.findings import Finding, Place, Severity
@@ -30,6 +30,7 @@ class CheckRequest:
     like: DrawingFile | None = None  # the file that it came from, perhaps edited since
     base: Path | None = None  # the folder of its attached files
     budget: int = DEFAULT_BUDGET
+    edition: int = 0  # counts the changes to its attached sources, each of which makes it another request
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,19 @@ def steps_in_cycle(findings: Iterable[Finding]) -> set[str]:
 
 def _holds_up(finding: Finding) -> bool:
     return finding.kind == "deadlock" and finding.severity == "info"
+
+
+def attached_stamps(drawing: Drawing, folder: Path | None) -> dict[str, tuple[int, int] | None]:
+    """Something of each attached source that changes when it is saved."""
+    stamps: dict[str, tuple[int, int] | None] = {}
+    for name in drawing.files:
+        if folder and PurePath(name).suffix.lower() in _SOURCE_SUFFIXES:
+            try:
+                status = (folder / attachment_path(name)).stat()
+                stamps[name] = status.st_mtime_ns, status.st_size
+            except (OSError, UserError):
+                stamps[name] = None
+    return stamps
 
 
 def _attached_sources(drawing: Drawing, folder: Path | None) -> dict[str, str]:

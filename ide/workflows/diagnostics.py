@@ -10,6 +10,13 @@ from remote.outcomes import without_causes
 
 _LOCATED = re.compile(r"(?:\S*ld(?:\.\w+)?: |In file included from | +from )?([^:]+):(\d+)(?::\d+)?[:,] *(.*)")
 _VERDICT = re.compile(r"(?:fatal )?(error|warning): (.*)|((?:undefined reference|multiple definition) .*)")
+# gfortran, make and CMake, each with the replacement that gives it the C compiler's form.
+_DIALECTS = (
+    (r"^([^:\n]+:\d+):[\d-]+:\n(?:(?: .*|\.*)\n){0,12}(?:Fatal )?Error: ", r"\1: error: "),
+    (r"^([^:\n]+:\d+):[\d-]+:\n(?:(?: .*|\.*)\n){0,12}Warning: ", r"\1: warning: "),
+    (r"^([^:\n]+:\d+)(?::\d+)?: (?:Fatal Error:|Error:|\*\*\*) ", r"\1: error: "),
+    (r"^CMake Error at ([^:\n]+:\d+).*\n +", r"\1: error: "),
+)
 _FRAME = re.compile(r'  File "(.*)", line (\d+)')
 _EXCEPTION = re.compile(r"[A-Za-z_][\w.]*(: .*)?")
 _WORKING_FOLDER = re.compile(r"^/.*/jobs/[\w-]+/work/")  # see remote.folder
@@ -28,7 +35,9 @@ class Diagnostic:
 
 
 def compiler_diagnostics(log: str) -> Iterator[Diagnostic]:
-    """The errors and warnings of GCC, Clang and the linker that name a line."""
+    """The errors and warnings of compilers, linkers and build tools that name a line."""
+    for pattern, replacement in _DIALECTS:
+        log = re.sub(pattern, replacement, log, flags=re.MULTILINE)
     latest: Diagnostic | None = None
     leading: list[SourceLine] = []
     for found in filter(None, map(_LOCATED.fullmatch, log.splitlines())):

@@ -25,6 +25,7 @@ class Origins:
     of_line: Callable[[SourceLine], Place | None]  # None for a file that is not the program's
     steps: Sequence[Place] = ()
     locate: Callable[[Finding], Finding] = lambda finding: finding  # adds the line in the user's file
+    by_hand: bool = False  # then each line's error is told, and not only each file's first
 
     def best_place(self, lines: Iterable[SourceLine]) -> Place | None:
         """The first in code that the user wrote, or else the first in code made for a part of the drawing."""
@@ -66,7 +67,7 @@ def _compiler_findings(run: RunFolder, origins: Origins, errors: bool) -> list[F
         text += "" if text.endswith("?") else "."
         if errors and (_is_written(place) or not found):
             finding = Finding("compile_error", f"This does not compile: {text}", where=place)
-            found.setdefault(replace(place, line=None, step_line=None), finding)
+            found.setdefault(place if origins.by_hand else replace(place, line=None, step_line=None), finding)
         elif not errors and _is_written(place):
             found.setdefault(place, Finding("compile_warning", f"The compiler warns: {text}", "", place, "warning"))
     findings = list(found.values())[:MOST_DIAGNOSTICS]

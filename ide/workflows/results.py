@@ -1,9 +1,10 @@
 """A run that has ended, just now or long ago."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from groundwork.errors import UserError
+from groundwork.errors import FindingsError, UserError
 from groundwork.findings import Place
 from groundwork.progress import Progress
 from tracer.assemble import assemble_trace
@@ -17,10 +18,21 @@ class RunResult:
     folder: RunFolder
     manifest: Manifest
     trace: Trace | None  # None when nothing was recorded
+    notes: Sequence[str] = ()  # for whoever started it, and not stored
+    originals: Mapping[str, Path] = field(default_factory=dict)  # where each file of source/ came from; not stored
 
     def required_trace(self) -> Trace:
         """The trace, or an error that says why there is none."""
+        if not self.trace and (reasons := [each for each in self.manifest.findings if each.kind == "no_trace"]):
+            raise FindingsError([replace(reasons[0], severity="error", where=Place(str(self.folder.path)))])
         return self.trace or load_trace(self.folder.path)
+
+    def describe_files(self) -> str:
+        """Where to find what the program wrote, or nothing if it wrote none."""
+        folder = self.folder.files
+        names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+        more = f" and {len(names) - 3:,} more" * (len(names) > 3)
+        return f"The program wrote {', '.join(names[:3])}{more}: see {folder}" if names else ""
 
 
 def open_run(path: Path) -> RunResult:

@@ -9,17 +9,15 @@ from codegen.model.drawing import Drawing, Language
 from codegen.storage.attachments import attachment_path
 from codegen.storage.files import DrawingFile, render_drawing
 from codegen.targets.generate import Generated, generate
-from groundwork.files import write_atomically
 from groundwork.findings import Place
 from groundwork.progress import Progress
 from ide.workflows.diagnostics import SourceLine
 from ide.workflows.faults import Origins
-from ide.workflows.folders import claim_run_folder
-from ide.workflows.jobs import begin_manifest, carry_out
+from ide.workflows.jobs import Plan, begin_manifest, carry_out
 from ide.workflows.results import RunResult, open_run
 from ide.workflows.sources import attachments_folder, located_in, program_files
 from remote.hosts import LOCAL, find_host
-from remote.job import Job, Observer, Program
+from remote.job import Job, Observer, Program, Recording
 from tracer.runs import MarkedStep
 
 __all__ = ["RunRequest", "RunResult", "open_run", "run_drawing"]
@@ -37,6 +35,7 @@ class RunRequest:
     folder: Path | None = None  # by default a new one in the user's data folder
     timeout: float | None = None
     trace: bool = True
+    recording: Recording = field(default_factory=Recording)
 
 
 def run_drawing(request: RunRequest, observer: Observer, progress: Progress) -> RunResult:
@@ -56,7 +55,7 @@ def run_drawing(request: RunRequest, observer: Observer, progress: Progress) -> 
     }
     program = Program(drawing.name, language, files, generated.sources, generated.flags)
     arguments = tuple(f"--{name}={value}" for name, value in given.items())
-    job = Job(program, request.ranks, arguments, request.timeout, request.trace)
+    job = Job(program, request.ranks, arguments, request.timeout, request.trace, request.recording)
     host = find_host(request.host)
     text = render_drawing(drawing, like)
 
@@ -69,10 +68,8 @@ def run_drawing(request: RunRequest, observer: Observer, progress: Progress) -> 
     ]
     attached = {name: base / name for name in map(attachment_path, drawing.files)} if base else {}
     inputs = [*attached.values(), *([like.path] if like and like.path else [])]
-    run = claim_run_folder(request.folder, drawing.name, inputs)
-    run.write_manifest(manifest)
-    write_atomically(run.drawing, text)
-    return carry_out(job, host, run, manifest, _origins(generated, attached, saved), observer, progress)
+    plan = Plan(job, host, manifest, _origins(generated, attached, saved), request.folder, inputs, text)
+    return carry_out(plan, observer, progress)
 
 
 def _origins(generated: Generated, attached: Mapping[str, Path], saved: DrawingFile | None) -> Origins:

@@ -1,5 +1,6 @@
 """Commands that start jobs."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,24 +8,29 @@ import typer
 from typer.core import TyperCommand
 
 from groundwork.errors import UserError
-from groundwork.findings import Place
 from groundwork.words import counted, format_seconds
-from rankloom.cli.options import (
-    DrawingArgument,
-    HostOption,
-    LanguageOption,
-    RanksOption,
-    SettingsOption,
-    chosen_language,
-)
+from rankloom.cli.options import HostOption, LanguageOption, RanksOption, SettingsOption, chosen_language
 from rankloom.cli.parameters import given_parameters
+from rankloom.cli.recording import LimitOption, RecordOption, chosen_recording
 from rankloom.cli.streams import Exit, say, show, tell, tell_notes
 
 if TYPE_CHECKING:
+    from groundwork.progress import Progress
     from ide.workflows.results import RunResult
+    from remote.job import Observer
 
 _ARGUMENTS = "rankloom.arguments"
-_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".py", ".f", ".f90")
+
+FolderOption = Annotated[
+    Path | None,
+    typer.Option(
+        "-o", "--output", metavar="RUN",
+        help="The run folder; an earlier run in it is replaced. By default a new one, which is kept for 30 days.",
+    ),
+]  # fmt: skip
+TimeoutOption = Annotated[
+    float | None, typer.Option("--timeout", metavar="S", help="Stop the program after this many seconds.")
+]
 
 
 class WithProgramArguments(TyperCommand):
@@ -41,45 +47,99 @@ class WithProgramArguments(TyperCommand):
 
 def run(
     context: typer.Context,
-    file: DrawingArgument,
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="A drawing; C, C++, Fortran or Python sources; or their folder."),
+    ],
     ranks: RanksOption,
-    folder: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="RUN", help="The run folder. An earlier run in it is replaced."),
-    ] = None,
+    folder: FolderOption = None,
     host: HostOption = "local",
     settings: SettingsOption = None,
     language: LanguageOption = None,
-    timeout: Annotated[
-        float | None, typer.Option("--timeout", metavar="S", help="Stop the program after this many seconds.")
+    flags: Annotated[
+        list[str] | None, typer.Option("--flags", metavar="FLAGS", help="For compiling sources, as in '-O3 -lfftw3'.")
     ] = None,
+    program: Annotated[
+        str | None, typer.Option("--program", metavar="NAME", help="Which of a folder's programs to run.")
+    ] = None,
+    timeout: TimeoutOption = None,
+    record: RecordOption = None,
+    limit: LimitOption = None,
     no_trace: Annotated[bool, typer.Option("--no-trace", help="Run the plain program, and record nothing.")] = False,
 ) -> None:
-    """Build a drawing, run it, and keep its output and trace.
+    """Build a drawing or your own sources, run the program, and keep its output and trace.
 
-    ARGS are values for its parameters, in the order that it declares them.
+    ARGS go to the program. For a drawing they are values for its parameters, in the order that it declares them.
     """
+    from ide.workflows.own_code import Launch, SourcesRequest, run_sources, split_words
+    from ide.workflows.selecting import is_own_code
+    from rankloom.cli.terminal import standard_input
+
+    if no_trace and (record or limit):
+        raise UserError("--record and --trace-limit are about the trace.", "Leave them out, or leave out --no-trace.")
+    arguments, recording = context.meta[_ARGUMENTS], chosen_recording(record, limit)
+    if len(files) > 1 or is_own_code(files[0]):
+        if settings or language:
+            raise UserError("-p and --language are for drawings.", "Give the program's arguments after --.")
+        launch = Launch(ranks, host, folder, timeout, not no_trace, recording, standard_input())
+        words = split_words(" ".join(flags or ()), "flags")
+        sources = SourcesRequest(files, launch, Path.cwd(), arguments, words, program)
+        return _attend(lambda observer, progress: run_sources(sources, observer, progress))
+
     from codegen.storage.files import load_drawing
     from ide.workflows.run import RunRequest, run_drawing
-    from rankloom.cli.terminal import Terminal
 
-    if file.suffix.lower() in _SOURCE_SUFFIXES:
-        raise UserError("This is a source file, not a drawing.", "Name a file NAME.loom.yaml.", Place(str(file)))
-    source = load_drawing(file)
+    source = load_drawing(files[0])
+    if flags or program:
+        raise UserError("--flags and --program are for your own sources.", "A drawing has its own key 'flags'.")
     request = RunRequest(
         source.drawing,
         ranks,
         like=source,
-        base=file.parent,
+        base=files[0].parent,
         language=chosen_language(language),
         host=host,
-        parameters=given_parameters(list(source.drawing.parameters), settings or [], context.meta[_ARGUMENTS]),
+        parameters=given_parameters(list(source.drawing.parameters), settings or [], arguments),
         folder=folder,
         timeout=timeout,
         trace=not no_trace,
+        recording=recording,
     )
+    return _attend(lambda observer, progress: run_drawing(request, observer, progress))
+
+
+def trace(
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="What each rank runs; no mpiexec.")],
+    ranks: RanksOption,
+    folder: FolderOption = None,
+    host: HostOption = "local",
+    timeout: TimeoutOption = None,
+    record: RecordOption = None,
+    limit: LimitOption = None,
+) -> None:
+    """Run a program that is built already, and keep its output and trace."""
+    from ide.workflows.own_code import Launch, run_command
+    from rankloom.cli.terminal import standard_input
+
+    launch = Launch(ranks, host, folder, timeout, True, chosen_recording(record, limit), standard_input())
+    _attend(lambda observer, progress: run_command(command, Path.cwd(), launch, observer, progress))
+
+
+def api(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put them.")]) -> None:
+    """Write rankloom.h and rankloom_trace.py, to mark regions in a program that you build yourself."""
+    from groundwork.files import write_atomically
+    from tracer.monitor import api_sources
+
+    for name, content in (api_sources("c") | api_sources("python")).items():
+        write_atomically(folder / name, content)
+        say(f"Wrote {folder / name}")
+
+
+def _attend(work: Callable[["Observer", "Progress"], "RunResult"]) -> None:
+    from rankloom.cli.terminal import Terminal
+
     terminal = Terminal()
-    result = terminal.attend(lambda: run_drawing(request, terminal, terminal.progress))
+    result = terminal.attend(lambda: work(terminal, terminal.progress))
     _report(result)
     if isinstance(terminal.output_error, BrokenPipeError):
         raise typer.Exit(Exit.PIPE_CLOSED)
@@ -92,7 +152,7 @@ def run(
 
 
 def _report(result: "RunResult") -> None:
-    from viz.analysis.summary import count_messages, describe_odd_messages
+    from viz.analysis.summary import accuracy_of, count_messages, describe_odd_messages
 
     manifest, trace = result.manifest, result.trace
     tell(finding for finding in manifest.findings if finding.kind != "cancelled")
@@ -105,6 +165,9 @@ def _report(result: "RunResult") -> None:
         ending = (
             f"Finished after {format_seconds(trace.duration / 1e9)}, with {counted(messages['count'], 'message')}. "
         )
+    tell_notes(filter(None, [result.describe_files(), *result.notes]))
+    if trace and (accuracy := accuracy_of(trace)):
+        ending += f"{accuracy} "
     say(f"{ending}The run is in {result.folder.path}")
 
 

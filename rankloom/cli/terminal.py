@@ -1,6 +1,8 @@
 """Attending a job from a terminal: its output, its questions, and Ctrl+C."""
 
 import getpass
+import os
+import select
 import signal
 import sys
 import time
@@ -19,6 +21,7 @@ from remote.job import Observer, Stream
 Result = TypeVar("Result")
 
 _ERASE_LINE = b"\r\x1b[K"
+_INPUT_CHUNK = 8 << 20
 _SAME_INTERRUPT = 1.0  # seconds; programs such as `timeout` send their signal twice
 
 
@@ -128,6 +131,28 @@ class Terminal(Observer):
         if self._in_mid_line:
             self._in_mid_line = False
             say("")
+
+
+def standard_input() -> Callable[[], bytes | None] | None:
+    """A reader of our own input that never waits, for Job.read_input."""
+    if not sys.stdin or sys.platform == "win32":
+        return None
+    descriptor = sys.stdin.fileno()
+
+    def read() -> bytes | None:
+        taken = bytearray()
+        try:
+            if os.isatty(descriptor) and os.tcgetpgrp(descriptor) != os.getpgrp():
+                return None  # reading in the background would suspend us
+            while len(taken) < _INPUT_CHUNK and select.select([descriptor], [], [], 0.002 if taken else 0)[0]:
+                taken += (data := os.read(descriptor, 1 << 20))
+                if not data or os.isatty(descriptor):  # a terminal tells its end only once
+                    return bytes(taken)
+        except OSError:
+            return bytes(taken)
+        return bytes(taken) or None
+
+    return read
 
 
 @contextmanager

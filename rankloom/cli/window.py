@@ -15,13 +15,15 @@ _WITHOUT = "The other commands need no display: see 'rankloom --help'."
 
 
 def open_window(
-    path: Annotated[Path | None, typer.Argument(metavar="PATH", help="A drawing or a run folder.")] = None,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="A drawing, a run, sources or their folder.")
+    ] = None,
     example: Annotated[str | None, typer.Option("--example", metavar="NAME", help="Open this example.")] = None,
 ) -> None:
     """Open the window."""
-    if path and example:
+    if paths and example:
         raise UserError("The window opens one thing at a time.", "Give a path or --example, not both.")
-    if path and not path.exists():
+    if path := next((path for path in paths or () if not path.exists()), None):
         advice = "Check its name, or make a drawing with 'rankloom new'."
         raise UserError("There is no such file or folder.", advice, Place(str(path)))
     if not _has_display():
@@ -32,7 +34,7 @@ def open_window(
     except ImportError as error:
         advice = f"Install Qt's libraries, as scripts/start does. {_WITHOUT}"
         raise UserError(f"The window cannot be loaded: {error}.", advice, kind="missing_tool") from None
-    raise typer.Exit(main(path, example))
+    raise typer.Exit(main(paths or (), example))
 
 
 def _has_display() -> bool:

@@ -1,5 +1,5 @@
 # Describe the host's tools, as fields that each end with a NUL: a name, then its value.
-# Expects: workdir, python, mpicc, mpicxx, mpiexec (each may be empty), own_bin, language.
+# Expects: workdir, python, mpicc, mpicxx, mpifort, mpiexec (each may be empty), own_bin, language.
 
 say() { printf '%s\0%s\0' "$1" "$2"; }
 
@@ -60,7 +60,12 @@ describe_wrapper() {
     ! command -v "$compiler" >/dev/null || say "$1.version" "$("$compiler" --version 2>&1 || echo "$compiler")"
 }
 describe_wrapper c "$mpicc"
-[ "$language" != cpp ] || describe_wrapper cpp "$mpicxx"
+case $language in cpp | fortran | any) describe_wrapper cpp "$mpicxx" ;; esac
+case $language in fortran | any)
+    if [ -n "$mpifort" ]; then mpifort=$(find_program "$mpifort"); else mpifort=$(beside_mpicc mpifort || beside_mpicc mpif90); fi
+    describe_wrapper fortran "$mpifort"
+    ;;
+esac
 say system "$(uname -srm) $CPATH $C_INCLUDE_PATH $CPLUS_INCLUDE_PATH $LIBRARY_PATH"
 
 if [ "$language" = python ] && python=$(find_program "${python:-python3}"); then

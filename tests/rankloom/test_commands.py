@@ -73,7 +73,7 @@ def test_plot_writes_a_picture(rankloom):
         (["summary", "."], "This is not a run folder."),
         (["summary", "x" * 5000], "File name too long"),
         (["open", "nowhere"], "There is no such file or folder."),
-        (["run", "hello.c", "-n", "2"], "This is a source file, not a drawing."),
+        (["run", "hello.c", "-n", "2"], "There is no such file."),
         (["doctor", "--on", "\x1b[2J"], "There is no host named '\\x1b[2J'."),
     ],
 )

@@ -30,7 +30,7 @@ def test_an_interrupt_stops_the_job_and_keeps_its_trace(rankloom, number):
         command.send_signal(number)
         said = command.communicate()[1]
     assert command.returncode == 130
-    assert said.endswith("Stopped. The run is in run\n")
+    assert "Stopped. " in said and said.endswith("The run is in run\n")
     assert rankloom.manifest()["status"] == "cancelled"
     assert (rankloom.folder / "run/trace").is_dir()
     assert not is_running(rank)

@@ -119,3 +119,11 @@ def test_doctor_sees_a_launcher_that_starts_separate_jobs(local, tmp_path):
     failed = {check.name: check.detail for check in examine(host, Observer(), Progress()) if not check.ok}
     assert list(failed) == ["mpi4py", "Two ranks in C"]
     assert failed["Two ranks in C"] == "The launcher started two jobs of one rank each."
+
+
+def test_a_launcher_that_lingers_after_its_ranks_is_ended(local, tmp_path):
+    launcher = tmp_path / "lingering"
+    launcher.write_text('#!/bin/sh\n[ "$1" = -n ] || exit 0\nshift 2\n"$@"\nexec sleep 100\n')
+    launcher.chmod(0o755)
+    result = local.having(mpiexec=str(launcher))(in_c("exit(3);"), 1, trace=False, timeout=30)
+    assert (result.outcome.status, result.outcome.exit_code) == ("failed", 3)

@@ -21,6 +21,8 @@ def summarise(trace: Trace) -> dict[str, Any]:
         "messages": count_messages(trace),
         "calls": _calls(trace),
         "efficiency": _efficiency(trace),
+        "overhead": trace.overhead,
+        "clock_error": None if trace.clock_error is None else trace.clock_error / 1e9,
     }
 
 
@@ -40,6 +42,7 @@ def _calls(trace: Trace) -> dict[str, dict[str, float]]:
     """By name, the costliest first."""
     regions, intervals = trace.regions, trace.intervals
     counts = np.bincount(intervals.region, minlength=len(regions))
+    np.add.at(counts, intervals.region[trace.polls.call], trace.polls.count - 1)
     times = np.bincount(intervals.region, intervals.end - intervals.start, len(regions))
     called = (regions.role == Role.CALL) & (counts > 0)
     calls = {}
@@ -74,8 +77,23 @@ def describe_summary(summary: dict[str, Any]) -> str:
     head = [f"{counted(summary['ranks'], 'rank')}, {format_seconds(summary['duration'])}, {traffic}."]
     if not summary["complete"]:
         head.append("The trace is incomplete: the figures cover only what was recorded.")
+    head += filter(None, [describe_accuracy(summary["overhead"], summary["clock_error"])])
     blocks = [head + describe_odd_messages(messages), _efficiency_lines(summary["efficiency"]), _call_lines(summary)]
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def describe_accuracy(overhead: float | None, clock_error: float | None) -> str:
+    """What tracing cost, and how far the clocks of different hosts may be off, in seconds."""
+    sentences = []
+    if overhead is not None:
+        sentences.append(f"Tracing cost {f'{overhead:.1%}' if overhead >= 0.001 else 'under 0.1%'} of the time.")
+    if clock_error:
+        sentences.append(f"The hosts' clocks agree within {format_seconds(clock_error)}.")
+    return " ".join(sentences)
+
+
+def accuracy_of(trace: Trace) -> str:
+    return describe_accuracy(trace.overhead, trace.clock_error and trace.clock_error / 1e9)
 
 
 def describe_odd_messages(messages: dict[str, int]) -> list[str]:

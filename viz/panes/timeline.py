@@ -36,6 +36,7 @@ class TimelinePane(QWidget):
     """States and messages over time. Panes that are given one SharedFocus zoom and select together."""
 
     step_selected = Signal(str)
+    site_selected = Signal(str, int)
 
     def __init__(self, parent: QWidget | None = None, shared: SharedFocus | None = None) -> None:
         super().__init__(parent)
@@ -243,6 +244,8 @@ class TimelinePane(QWidget):
         self.select_step(hit.step_id if hit else None)
         if hit and hit.step_id:
             self.step_selected.emit(hit.step_id)
+        elif hit and hit.site:
+            self.site_selected.emit(*hit.site)
 
     def _hit(self, point: QPoint) -> Hit | None:
         return self._timeline.hit(self.frame(), point.x(), point.y()) if self._timeline else None

@@ -40,6 +40,7 @@ class Hit:
 
     lines: list[str]  # plain text
     step_id: str | None
+    site: tuple[str, int] | None = None  # the file and line of the call
 
 
 class Timeline:
@@ -156,8 +157,14 @@ class Timeline:
 
     def _with_step(self, lines: list[str], interval: int) -> Hit:
         regions, intervals = self.trace.regions, self.trace.intervals
-        if interval == NONE or (step := intervals.step[interval]) == NONE:
+        if interval == NONE:
             return Hit(lines, None)
+        if (step := intervals.step[interval]) == NONE:
+            sites, site = self.trace.sites, intervals.site[interval]
+            if site == NONE or not sites.line[site]:
+                return Hit(lines, None)
+            file, line = str(sites.file[site]), int(sites.line[site])
+            return Hit([*lines, f"{file}:{line}"], None, (file, line))
         if step != intervals.region[interval]:
             lines.append(f"Step: {regions.name[step]}")
         return Hit(lines, regions.step_id[step] or None)

@@ -1,0 +1,1 @@
+"""Hand-written sources in the window."""

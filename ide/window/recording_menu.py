@@ -1,0 +1,44 @@
+"""The choice of what a run records."""
+
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QMenu, QWidget
+
+from groundwork.files import MEBIBYTE
+from groundwork.words import format_bytes
+from ide.theme import icon
+from remote.job import Recording
+from tracer.trace import EventClass
+
+_LIMITS = (16 * MEBIBYTE, 128 * MEBIBYTE, None, 2048 * MEBIBYTE, 8192 * MEBIBYTE)
+_TITLES = {EventClass.IO: "I/O", EventClass.USER: "User regions and steps"}
+
+
+class RecordingMenu(QMenu):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__("What to re&cord", parent)
+        self.setIcon(icon("tune"))
+        self.classes = {each: self._add_choice(self, _TITLES.get(each, each.capitalize()), True) for each in EventClass}
+        for action in self.classes.values():
+            action.toggled.connect(self._keep_one)
+        self.addSeparator()
+        sizes, group = self.addMenu("Stop tracing at"), QActionGroup(self)
+        self.limits = {
+            limit: group.addAction(self._add_choice(sizes, format_bytes(limit) if limit else "512 MiB", not limit))
+            for limit in _LIMITS
+        }
+
+    def recording(self) -> Recording:
+        classes = frozenset(each for each, action in self.classes.items() if action.isChecked())
+        return Recording(classes, next(limit for limit, action in self.limits.items() if action.isChecked()))
+
+    @staticmethod
+    def _add_choice(menu: QMenu, title: str, chosen: bool) -> QAction:
+        action = menu.addAction(title)
+        action.setCheckable(True)
+        action.setChecked(chosen)
+        return action
+
+    def _keep_one(self) -> None:
+        chosen = [action for action in self.classes.values() if action.isChecked()]
+        for action in self.classes.values():
+            action.setEnabled(chosen != [action])
