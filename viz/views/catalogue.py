@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from viz.views.graph.view import RankGraph
 from viz.views.view import View
 
-VIEWS: tuple[type[View[Any]], ...] = ()
+VIEWS: tuple[type[View[Any]], ...] = (RankGraph,)

@@ -1,6 +1,6 @@
 """The boxes of ranks in an area, as large as fit, and the paths between them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -8,29 +8,29 @@ from tracer.table import Floats
 from viz.views.scene import Rect
 from viz.views.topology import Topology
 
-MOST_RANKS = 1024  # the layout compares all pairs
+MOST_RANKS = 1024  # in the checker's view, which has a Python object for each rank at each step
 
-# Width and height of a box and the least gap to the next, in lines of text.
+Sizes = Sequence[tuple[float, float, float]]  # width and height of a box and the least gap, in lines of text
 _SIZES = ((12, 6.4, 3), (10.5, 5.3, 2.5), (8.5, 4.2, 2), (6.4, 3.1, 1.5), (4.6, 2.1, 1.2), (2.6, 1.7, 1), (2, 1.3, 0.4))
 _SAMPLES = np.linspace(0, 1, 25)[:, None]
 
 
 class RankMap:
-    def __init__(self, topology: Topology, area: Rect, line: float) -> None:
+    def __init__(self, topology: Topology, area: Rect, line: float, sizes: Sizes = _SIZES) -> None:
         self._line = line
         whole = np.array([area.width, area.height])
-        for width, height, gap in _sizes(line):
+        for width, height, gap in _sizes(line, sizes):
             self.size = np.array([width, height])
             room = np.maximum(whole - self.size, 0)
             if (whole >= self.size).all() and (topology.gaps * room >= self.size + gap).any(axis=1).all():
                 break
         self.centres: Floats = topology.points * room + self.size / 2 + (area.left, area.top)
-        self._boxes = [Rect(*corner, *self.size.tolist()) for corner in (self.centres - self.size / 2).tolist()]
+        self._corners: list[list[float]] = (self.centres - self.size / 2).tolist()
         self._middle = np.array([area.left, area.top]) + whole / 2
         self._paths: dict[tuple[int, int], Floats] = {}
 
     def box(self, rank: int, margin: float = 0) -> Rect:
-        left, top, width, height = self._boxes[rank]
+        (left, top), (width, height) = self._corners[rank], self.size.tolist()
         return Rect(left - margin, top - margin, width + 2 * margin, height + 2 * margin)
 
     def rank_at(self, x: float, y: float) -> int | None:
@@ -40,6 +40,17 @@ class RankMap:
     def covers(self, rect: Rect) -> bool:
         half = np.array([rect.width, rect.height]) / 2
         return bool((np.abs(self.centres - half - (rect.left, rect.top)) < half + self.size / 2).all(axis=1).any())
+
+    def label_place(
+        self, pair: tuple[int, int], size: tuple[float, float], room: Rect, taken: Collection[Rect]
+    ) -> Rect | None:
+        """On or beside the path, within the room, and clear of the boxes and of other labels."""
+        for rect in _spots(self.path(*pair), *size):
+            inside = rect.left >= room.left and rect.right <= room.right and room.top <= rect.top
+            clear = inside and rect.bottom <= room.bottom and not self.covers(rect)
+            if clear and not any(_overlap(rect, other) for other in taken):
+                return rect
+        return None
 
     def path(self, start: int, end: int) -> Floats:
         """Points from the edge of one box to the edge of the other."""
@@ -77,9 +88,24 @@ class RankMap:
         return straight
 
 
-def _sizes(line: float) -> Iterator[tuple[float, float, float]]:
-    yield from ((round(width * line), round(height * line), gap * line) for width, height, gap in _SIZES)
+def _sizes(line: float, sizes: Sizes) -> Iterator[tuple[float, float, float]]:
+    yield from ((round(width * line), round(height * line), gap * line) for width, height, gap in sizes)
     yield from ((side, side, side * 0.4) for side in range(round(line), 1, -1))
+
+
+def _spots(path: Floats, width: float, height: float) -> Iterator[Rect]:
+    """A short edge would vanish under its label, which then stands beside it."""
+    across, down = np.abs(path[-1] - path[0])
+    on_it = [(0.0, 0.0)] if across > width + 3 * height or down > 3.5 * height else []
+    beside = (0.0, height * 0.9) if across > down else (width / 2 + 6, 0.0)
+    for share in (0.5, 0.35, 0.65):
+        x, y = point_along(path, share).tolist()
+        for right, up in (*on_it, beside, (-beside[0], -beside[1])):
+            yield Rect(x + right - width / 2, y - up - height / 2, width, height)
+
+
+def _overlap(one: Rect, other: Rect) -> bool:
+    return one.left < other.right and other.left < one.right and one.top < other.bottom and other.top < one.bottom
 
 
 def point_along(path: Floats, share: float) -> Floats:

@@ -156,34 +156,17 @@ class RankView:
             names.setdefault((min(link), max(link)), set()).update(channels)
         taken: list[Rect] = []
         shown: set[str] = set()
+        room = Rect(0, surface.line_height * 3.8, surface.width, surface.height)
         for pair in sorted(names, key=lambda pair: selected not in pair)[: _MOST_LABELS * 4]:
             text = surface.fitted(", ".join(sorted(names[pair])), surface.width / 3)
             if not text or (len(names) > _MOST_LABELS and text in shown and selected not in pair):
                 continue
-            spots = _spots(ranks.path(*pair), surface.text_width(text) * _SMALL + 4, surface.line_height * _SMALL)
-            for rect in spots:
-                inside = rect.left >= 0 and rect.right <= surface.width and rect.top >= surface.line_height * 3.8
-                if inside and not ranks.covers(rect) and not any(_overlap(rect, other) for other in taken):
-                    taken.append(rect)
-                    shown.add(text)
-                    yield Box(rect, surface.theme.paper)
-                    yield Text(rect.left + 2, rect.top + rect.height / 2, text, surface.theme.tint(0.8), scale=_SMALL)
-                    break
-
-
-def _spots(path: Floats, width: float, height: float) -> Iterator[Rect]:
-    """A short edge would vanish under its label, which then stands beside it."""
-    across, down = np.abs(path[-1] - path[0])
-    on_it = [(0.0, 0.0)] if across > width + 3 * height or down > 3.5 * height else []
-    beside = (0.0, height * 0.9) if across > down else (width / 2 + 6, 0.0)
-    for share in (0.5, 0.35, 0.65):
-        x, y = point_along(path, share).tolist()
-        for right, up in (*on_it, beside, (-beside[0], -beside[1])):
-            yield Rect(x + right - width / 2, y - up - height / 2, width, height)
-
-
-def _overlap(one: Rect, other: Rect) -> bool:
-    return one.left < other.right and other.left < one.right and one.top < other.bottom and other.top < one.bottom
+            size = surface.text_width(text) * _SMALL + 4, surface.line_height * _SMALL
+            if rect := ranks.label_place(pair, size, room, taken):
+                taken.append(rect)
+                shown.add(text)
+                yield Box(rect, surface.theme.paper)
+                yield Text(rect.left + 2, rect.top + rect.height / 2, text, surface.theme.tint(0.8), scale=_SMALL)
 
 
 def _arrows(
