@@ -34,7 +34,9 @@ def hosts_with(*commands):
     command = ["unshare", "--user", "--map-root-user", "--fork", "--uts", "--time"]
     if subprocess.run([*command, "true"], capture_output=True).returncode:
         pytest.skip("this machine allows no namespaces")
-    return [*command, "sh", "-c", "\n".join(["rank=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}", *commands, 'exec "$@"']), "sh"]
+    # Ranks in different user namespaces cannot read each other's memory, which MPICH would try.
+    first = "export MPIR_CVAR_CH4_CMA_ENABLE=0; rank=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"
+    return [*command, "sh", "-c", "\n".join([first, *commands, 'exec "$@"']), "sh"]
 
 
 @pytest.fixture
@@ -69,11 +71,11 @@ def true_error(trace, output):
     return max(0, excess[np.not_equal.outer(rows[:, 0], rows[:, 0])].max())
 
 
-def check_delays(monitor, trace, most):
+def check_delays(monitor, trace):
     assert_ordered(trace)
     error = true_error(trace, monitor.output)
     print(f"stated {trace.clock_error} ns, true {error} ns")
-    assert error <= trace.clock_error < most
+    assert error <= trace.clock_error < 100e6  # on a busy machine, a round trip takes milliseconds
 
 
 @pytest.mark.parametrize("ranks", [2, 4])
@@ -83,14 +85,14 @@ def test_known_delays_between_skewed_and_drifting_hosts(monitor, tmp_path, faked
     )
     assert trace.ranks.host.tolist() == [f"node{rank}" for rank in range(ranks)]
     assert trace.complete and not trace.notes and len(trace.messages) == ROUNDS * ranks
-    check_delays(monitor, trace, 100e6)
+    check_delays(monitor, trace)
 
 
 def test_a_killed_run_gets_its_drift_from_its_messages(monitor, tmp_path, faked):
     through = hosts_with(NAMED, SKEWED, 'set -- env "FAKETIME=+0 x1.0$rank" "$@"')
     trace = monitor.trace(tmp_path, 2, "delays.c", ROUNDS, "die", fails=True, settings=faked, through=through)
     assert not trace.complete
-    check_delays(monitor, trace, 100e6)
+    check_delays(monitor, trace)
 
 
 def test_one_hostname_with_two_clocks_and_mixed_sources(monitor, tmp_path):
@@ -99,14 +101,14 @@ def test_one_hostname_with_two_clocks_and_mixed_sources(monitor, tmp_path):
     assert monitor.launch(run, 4, "delays.c", ROUNDS, through=through) == 0
     assert sum(path.read_text().count("\nreading\t") for path in run.raw.glob("*.notes")) == 6
     monitor.output = run.stdout.read_text()
-    check_delays(monitor, monitor.collect(run), 100e6)
+    check_delays(monitor, monitor.collect(run))
 
 
 def test_clocks_that_only_seem_to_be_one_are_told_apart(monitor, tmp_path, faked):
     through = hosts_with('set -- env "FAKETIME=+${rank}00" "$@"')
     trace = monitor.trace(tmp_path, 2, "delays.c", ROUNDS, settings=faked, through=through)
     assert trace.clock_error > 0
-    check_delays(monitor, trace, 100e6)
+    check_delays(monitor, trace)
 
 
 def test_one_host_takes_no_readings(monitor, tmp_path):
