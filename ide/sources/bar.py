@@ -17,9 +17,9 @@ class SourcesBar(QToolBar):
         super().__init__("Arguments", movable=False)
         self._pane = pane
         self.toggleViewAction().setVisible(False)
-        self.arguments = QLineEdit(placeholderText="100 out.txt < in.txt")
+        self.arguments = QLineEdit(placeholderText="as in 100 < in.txt")
         self.arguments.setToolTip("For the program, as in a shell. < FILE gives it standard input.")
-        self.flags = QLineEdit(placeholderText="-O3 -lfftw3")
+        self.flags = QLineEdit(placeholderText="as in -O3")
         self.flags.setToolTip("For the compiler and the linker.")
         self.program = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         for caption, widget in (("Arguments", self.arguments), ("Flags", self.flags), ("Program", self.program)):

@@ -55,6 +55,13 @@ def opened(person, *paths):
     return pane
 
 
+def come_back(person):
+    """Without a window manager, nothing activates the window after a dialog."""
+    person.window.activateWindow()
+    person.qtbot.waitUntil(lambda: QApplication.activeWindow() is person.window)
+    person.panes.focus_work()
+
+
 def click_waiting_rank(person):
     timeline = person.panes.timeline
     layout = timeline.frame().layout
@@ -93,7 +100,7 @@ def test_from_a_compile_error_to_the_timeline_and_back_to_the_line(person, folde
     assert click_waiting_rank(person) == (run / "source/meet.c", [5])
 
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "copy"))
-    pane.focus_editor()
+    come_back(person)
     person.type_code("//")
     person.press(Qt.Key.Key_S, CONTROL)
     assert "//" in (tmp_path / "copy/meet.c").read_text() and "//" not in (run / "source/meet.c").read_text()
@@ -108,11 +115,13 @@ def test_saving_keeps_the_bytes_and_no_change_is_lost(person, folder):
     person.on_dialog(pressing(Button.Cancel))
     person.press(Qt.Key.Key_N, CONTROL)
     assert pane.unsaved
+    come_back(person)
     person.on_dialog(pressing(Button.Discard))
     person.press(Qt.Key.Key_N, CONTROL)
     assert person.canvas.isVisible() and not pane.isVisible()
 
     pane.recover(draft)
+    come_back(person)
     person.press(Qt.Key.Key_S, CONTROL)
     assert file.read_bytes() == b"//\r\n" + before and not window.isWindowModified()
 

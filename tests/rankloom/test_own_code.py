@@ -222,11 +222,10 @@ def test_a_program_of_another_mpi_is_refused_and_the_old_run_stays(rankloom):
 
 
 def test_a_program_of_another_mpi_runs_with_its_own(rankloom):
-    """The wheel in our environment is the other MPI."""
-    other = Path(COMMAND[0]).with_name("mpicc")
-    if not other.exists() or not shutil.which("mpicc", path=os.defpath):
-        pytest.skip("only one MPI is installed")
-    built(rankloom, compiler=str(other))
+    other = os.environ.get("RANKLOOM_TEST_OTHER_MPICC") or shutil.which("mpicc.mpich")
+    if not other:
+        pytest.skip("no second MPI: install Debian's MPICH, or set RANKLOOM_TEST_OTHER_MPICC")
+    built(rankloom, compiler=other)
     done = rankloom("trace", "-n", 2, "-o", "run", "--", "./app")
     assert done.stdout == "done\n" and "so that was used" in done.stderr and "with 1 message" in done.stderr
 
