@@ -70,7 +70,10 @@ def _check_ranges(trace: Trace) -> None:
         for names, (least, beyond) in ranges.items():
             for name in names.split():
                 values = getattr(getattr(trace, table.name), name, None)
-                if isinstance(values, np.ndarray) and len(values) and (values.min() < least or values.max() >= beyond):
+                if not isinstance(values, np.ndarray) or not len(values):
+                    continue
+                values = values if values.strides[0] else values[:1]  # one number, repeated
+                if values.min() < least or values.max() >= beyond:
                     _refuse(table.name, (values < least) | (values >= beyond), f"has an impossible '{name}'")
 
 
@@ -80,11 +83,12 @@ def _check_intervals(trace: Trace) -> None:
     if not len(intervals):
         return
     _refuse("intervals", end < start, "ends before it starts")
-    _refuse("intervals", np.diff(thread, prepend=thread[:1]) < 0, "is out of order")
+    _refuse("intervals", np.append(False, thread[1:] < thread[:-1]), "is out of order")
     is_step = np.append(trace.regions.role == Role.STEP, True)  # NONE picks the last
-    _refuse("intervals", ~is_step[intervals.step], "lies in a step that is none")
+    if intervals.step.max() != NONE:
+        _refuse("intervals", ~is_step[intervals.step], "lies in a step that is none")
     misplaced = np.zeros(len(intervals), bool)
-    bounds = np.searchsorted(thread, np.arange(len(threads) + 1))
+    bounds = np.searchsorted(thread, np.arange(len(threads) + 1, dtype=thread.dtype))
     for index in range(len(threads)):
         own = slice(bounds[index], bounds[index + 1])
         misplaced[own] = (start[own] < threads.start[index]) | (end[own] > threads.end[index])
@@ -95,8 +99,10 @@ def _check_intervals(trace: Trace) -> None:
 def _badly_nested(
     start: NDArray[np.signedinteger], end: NDArray[np.signedinteger], depth: NDArray[np.signedinteger]
 ) -> NDArray[np.bool_]:
-    faulty: NDArray[np.bool_] = (np.diff(depth, prepend=-1) > 1) | (np.diff(start, prepend=0) < 0)
-    if faulty.any():
+    faulty: NDArray[np.bool_] = np.diff(depth, prepend=np.int16(-1)) > 1
+    faulty[:1] = depth[:1] > 0
+    faulty[1:] |= start[1:] < (start if depth.any() else end)[:-1]
+    if faulty.any() or not depth.any():
         return faulty
     parents = None
     for level in np.split(np.argsort(depth, kind="stable"), np.cumsum(np.bincount(depth))[:-1]):

@@ -1,13 +1,16 @@
 """What each thread was doing at any moment, answered by binary search however many events there are."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from tracer.brackets import brackets
 from tracer.table import Ints
-from tracer.trace import NONE, State, Trace
+from tracer.trace import NONE, Intervals, State, Trace
 
 INTERVALS_AT_ONCE = 1 << 16
 
@@ -44,20 +47,20 @@ class Activity:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self._stride = trace.duration + 1
-        threads = np.arange(len(trace.threads))
-        births, deaths = self.key(threads, trace.threads.start), self.key(threads, trace.threads.end)
-        self.edges, self.owners = self._cut_all(np.sort(np.concatenate([births, deaths])))
-        self.states = np.full(len(self.edges), NONE, np.int8)  # of the segment after each edge; NONE outside a life
-        for first, last in zip(np.searchsorted(self.edges, births), np.searchsorted(self.edges, deaths), strict=True):
-            self.states[first:last] = State.COMPUTE
-        owned = (self.owners != NONE) & (self.states != NONE)
-        self.states[owned] = trace.regions.state[trace.intervals.region[self.owners[owned]]]
-        changes = np.flatnonzero(np.diff(self.states, prepend=np.int8(NONE)))
-        self.spans: dict[State, Spans] = {}  # only of the states that occur
-        for state in State:
-            runs = np.flatnonzero(self.states[changes] == state)
-            if len(runs):
-                self.spans[state] = Spans.of(self.edges[changes[runs]], self.edges[changes[runs + 1]])
+        # Room that is never written to takes no memory.
+        most = 2 * len(trace.intervals) + 3 * len(trace.threads) + 1
+        edges, owners, states = (np.empty(most, kind) for kind in (np.int64, np.int32, np.int8))
+        bounds, count = self._bounds(), 0
+        for rows in _whole_nests(trace.intervals):
+            part = self._cut(rows, bounds[:, slice(*np.searchsorted(bounds[0], [rows.start, rows.stop]))])
+            count -= bool(count and len(part[0]) and edges[count - 1] == part[0][0])
+            filled = slice(count, count := count + len(part[0]))
+            edges[filled], owners[filled], states[filled] = part
+        edges[count], owners[count], states[count] = len(trace.threads) * self._stride, NONE, NONE
+        self.edges: Ints = edges[: count + 1]
+        self.owners: Ints = owners[: count + 1]
+        self.states: Ints = states[: count + 1]  # of the segment after each edge; NONE outside a life
+        self.spans = {state: spans for state in State if (spans := self._spans_of(state))}  # of those that occur
 
     def key(self, thread: Ints | int, time: Ints | int) -> Ints:
         return np.asarray(np.asarray(thread, np.int64) * self._stride + np.clip(time, 0, self._stride - 1))
@@ -74,36 +77,70 @@ class Activity:
         thread = intervals.thread[rows]
         return Spans.of(self.key(thread, intervals.start[rows]), self.key(thread, intervals.end[rows]))
 
-    def _cut_all(self, lives: Ints) -> tuple[Ints, Ints]:
-        """Edges and owners, made a few whole threads at a time to keep the working arrays small."""
-        thread = self.trace.intervals.thread
-        threads = np.unique(np.concatenate([[0, len(self.trace.threads)], thread[::INTERVALS_AT_ONCE]]))
-        rows = np.searchsorted(thread, threads.astype(thread.dtype))
-        edges, owners = [], []
-        for (first, last), (top, bottom) in zip(pairwise(threads), pairwise(rows), strict=True):
-            part = self._cut(slice(top, bottom), np.append(lives[2 * first : 2 * last], self.key(first, 0)))
-            edges.append(part[0])
-            owners.append(part[1])
-        end = np.array([len(self.trace.threads) * self._stride], np.int64)
-        return np.concatenate([*edges, end]), np.concatenate([*owners, np.array([NONE], np.int32)])
+    def _bounds(self) -> Ints:
+        """Each thread has an edge at time 0, at its start and at its end: the interval after it, its key and state."""
+        threads, own = self.trace.threads, np.arange(len(self.trace.threads))
+        firsts = first_intervals(self.trace)[np.stack([own, own, own + 1], 1).ravel()]
+        keys = self.key(own[:, None], np.stack([np.zeros_like(own), threads.start, threads.end], 1))
+        return np.stack([firsts, keys.ravel(), np.tile([NONE, State.COMPUTE, NONE], len(own))])
 
-    def _cut(self, part: slice, bounds: Ints) -> tuple[Ints, Ints]:
+    def _cut(self, part: slice, bounds: Ints) -> tuple[Ints, Ints, Ints]:
+        """The edges, owners and states of this part of the intervals, with the bounds that lie among them."""
         intervals = self.trace.intervals
-        rows = (part.start + np.flatnonzero(intervals.end[part] > intervals.start[part])).astype(np.int32)
-        starts = self.key(intervals.thread[rows], intervals.start[rows])
-        ends = np.sort(self.key(intervals.thread[rows], intervals.end[rows]), kind="stable")
-        edges = np.sort(np.concatenate([starts, ends, bounds]), kind="stable")
-        edges = edges[np.diff(edges, prepend=-1) > 0]
-        if not len(rows):
-            return edges, np.full(len(edges), NONE, np.int32)
-        # Where d intervals are open, the innermost is the latest that began while d - 1 were.
-        count = len(rows)
-        numbers = np.arange(count)
-        by_depth = np.sort((numbers - np.searchsorted(ends, starts, "right")) * count + numbers)
-        begun = np.searchsorted(starts, edges, "right")
-        depth = begun - np.searchsorted(ends, edges, "right")
-        latest = by_depth[np.searchsorted(by_depth, (depth - 1) * count + begun) - 1] % count
-        return edges, np.where(depth > 0, rows[latest], np.int32(NONE))
+        lasting = np.flatnonzero(intervals.end[part] > intervals.start[part])
+        enters, innermost = brackets(intervals.depth[part].take(lasting))
+        origins = intervals.thread[part].astype(np.int64) * self._stride
+        edges = np.empty(len(enters), np.int64)
+        edges[np.flatnonzero(enters)] = (intervals.start[part] + origins).take(lasting)
+        exits = np.flatnonzero(~enters)
+        edges[exits] = (intervals.end[part] + origins).take(lasting).take(innermost.take(exits - 1))
+        owners = np.append(lasting + part.start, NONE).astype(np.int32).take(innermost)
+        states = self.trace.regions.state.take(intervals.region[part].take(lasting))
+        states = np.append(states, np.int8(State.COMPUTE)).take(innermost)
+        if bounds.size:
+            places = 2 * np.searchsorted(lasting, bounds[0] - part.start)
+            edges, states = np.insert(edges, places, bounds[1]), np.insert(states, places, bounds[2])
+            owners = np.insert(owners, places, NONE)
+        last = np.ones(len(edges), bool)
+        last[:-1] = edges[1:] != edges[:-1]
+        return edges[last], owners[last], states[last]
+
+    def _spans_of(self, state: State) -> Spans | None:
+        def changes() -> Iterator[tuple[int, NDArray[np.bool_]]]:
+            before = False
+            for first in range(0, len(self.states), 4 * INTERVALS_AT_ONCE):
+                inside = self.states[first : first + 4 * INTERVALS_AT_ONCE] == np.int8(state)
+                yield first, np.diff(inside, prepend=before)
+                before = inside[-1]
+
+        count = sum(np.count_nonzero(changed) for _, changed in changes()) // 2
+        if not count:
+            return None
+        starts, totals = np.full(count + 1, -1, np.int64), np.zeros(count + 2, np.int64)
+        begun, ended = 1, 2
+        for first, changed in changes():
+            edges, is_open = self.edges[first:].take(np.flatnonzero(changed)), int(begun == ended)
+            beginnings, ends = edges[is_open::2], edges[1 - is_open :: 2]
+            starts[begun : (begun := begun + len(beginnings))] = beginnings
+            totals[ended : (ended := ended + len(ends))] = ends
+        totals[2:] -= starts[1:]
+        return Spans(starts, np.cumsum(totals, out=totals))
+
+
+def _whole_nests(intervals: Intervals) -> Iterator[slice]:
+    """The table in parts that each begin at depth 0, to keep working arrays small. The last reaches past its end."""
+    cuts = [0]
+    for row in range(INTERVALS_AT_ONCE, len(intervals), INTERVALS_AT_ONCE):
+        outermost = row + int(intervals.depth[row : row + INTERVALS_AT_ONCE].argmin())
+        if not intervals.depth[outermost]:
+            cuts.append(outermost)
+    return (slice(*ends) for ends in pairwise([*cuts, len(intervals) + 1]))
+
+
+def first_intervals(trace: Trace) -> Ints:
+    """Where the intervals of each thread begin, and then where the last one's end."""
+    thread = trace.intervals.thread
+    return np.searchsorted(thread, np.arange(len(trace.threads) + 1, dtype=thread.dtype))
 
 
 def main_threads(trace: Trace) -> Ints:
