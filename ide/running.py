@@ -19,7 +19,7 @@ from ide.workflows.own_code import SourcesRequest, run_sources
 from ide.workflows.run import RunRequest, RunResult, open_run, run_drawing
 from ide.workflows.source_files import Sources, sources_of_run
 from remote.job import Observer, Stream
-from viz.analysis.steps import StepShare, step_shares
+from viz.analysis.index import Index
 from viz.views.timeline import Timeline
 
 Answer = TypeVar("Answer")
@@ -31,7 +31,7 @@ class ShownRun:
 
     result: RunResult
     timeline: Timeline | None
-    shares: dict[str, StepShare]
+    index: Index | None
     source: DrawingFile | None = None  # of a past run, the drawing as it was run
     sources: Sources | None = None  # or its hand-written sources
     notes: tuple[str, ...] = ()
@@ -97,8 +97,8 @@ class Runner(QObject):
 def _prepared(result: RunResult, source: DrawingFile | None = None, sources: Sources | None = None) -> ShownRun:
     notes = tuple(filter(None, [result.describe_files(), *result.notes]))
     if result.trace is None:
-        return ShownRun(result, None, {}, source, sources, notes)
-    return ShownRun(result, Timeline(result.trace), step_shares(result.trace), source, sources, notes)
+        return ShownRun(result, None, None, source, sources, notes)
+    return ShownRun(result, Timeline(result.trace), Index(result.trace), source, sources, notes)
 
 
 class _WindowObserver(Observer):

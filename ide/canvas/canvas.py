@@ -25,6 +25,7 @@ from codegen.model.kinds import KINDS
 from groundwork.findings import Finding
 from ide.canvas import placement
 from ide.canvas.entries import Declaration, NewLine, entry_for
+from ide.canvas.figures import row_lines
 from ide.canvas.gestures import Gesture, Preview, RowDrag, WireDrag, slot_under
 from ide.canvas.inline import InlineEditor
 from ide.canvas.keys import follow_key
@@ -84,6 +85,14 @@ class Canvas(Viewport):
         self.picture.describe_channels(descriptions)
         self.inline.place()
         self._keep_fitted()
+
+    def paint_run(self, **marks: object) -> None:
+        """The figures of a run need wider labels, which push the nodes apart."""
+        bounds = self.picture.bounds()
+        self.picture.mark(**marks)
+        if self.picture.bounds() != bounds:
+            self.inline.place()
+            self._keep_fitted()
 
     def _keep_fitted(self) -> None:
         if self._fitted is not None and not self.visible_area().contains(self.picture.bounds()):
@@ -311,8 +320,9 @@ class Canvas(Viewport):
         if (found := self._row_at(self.mapToScene(event.pos()))) and (step := found[0].rows[found[1]].step):
             lines.append(found[0].rows[found[1]].text)
             lines += [f"{each.message} {each.advice}" for each in self._findings if each.where.step == step.id]
-            if share := found[0].marks.shares.get(step.id):
-                lines.append(f"{share.mean:.1%} of the time; from {share.least:.1%} to {share.most:.1%} over the ranks")
+            lines += row_lines(found[0].rows[found[1]], found[0].marks.run, found[0].marks.now)
+        else:
+            lines += self.picture.wire_lines(self._subject_at(self.mapToScene(event.pos())))
         QToolTip.showText(event.globalPos(), "".join(f"<p>{html.escape(line)}</p>" for line in lines), self)
         return True
 

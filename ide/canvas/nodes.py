@@ -15,10 +15,14 @@ from codegen.edits.slots import Slot
 from codegen.edits.wires import link_of
 from codegen.model.drawing import LANGUAGE_NAMES, Language, Step, code_key
 from groundwork.findings import Severity
+from groundwork.words import counted
+from ide.canvas.figures import listed, ranks_in, share_of
 from ide.canvas.rows import Row
 from ide.selection import Selection
 from ide.theme import colours, faded, kind_colour
+from ide.workflows.painting import Painted, Whereabouts
 from viz.analysis.steps import StepShare
+from viz.views.palette import STATE_COLOURS, label_colour
 
 HEADER, LINE, ROW, INDENT, PAD, PORT = 32, 17, 22, 15, 14, 4.5
 PORT_REACH = 9  # how far from a node's edge a press still starts a wire
@@ -55,7 +59,8 @@ class Marks:
     selected: Collection[str] = ()
     language: Language = "c"
     faults: Mapping[str, Severity] = field(default_factory=dict)
-    shares: Mapping[str, StepShare] = field(default_factory=dict)
+    run: Painted = field(default_factory=Painted)
+    now: Whereabouts | None = None  # during a replay
     cycle: Collection[str] = ()  # the steps of a deadlock's cycle
 
 
@@ -98,6 +103,19 @@ class Node(AbstractNodeItem):
 
 class HubNode(Node):
     kind = "barrier"
+    figure = ""  # of a run
+
+    def boundingRect(self) -> QRectF:
+        return super().boundingRect().united(self._figure_rect())
+
+    def show_figure(self, figure: str) -> None:
+        if figure != self.figure:
+            self.prepareGeometryChange()
+            self.figure = figure
+
+    def _figure_rect(self) -> QRectF:
+        width = text_width(self.figure, canvas_font(11)) + 12
+        return QRectF((self.width - width) / 2, self.height + 5, width, 16) if self.figure else QRectF()
 
     def show_hub(self, kind: str) -> None:
         self.kind = kind
@@ -108,6 +126,10 @@ class HubNode(Node):
         centre = Qt.AlignmentFlag.AlignCenter
         draw_text(painter, QRectF(0, 4, self.width, 18), self.name, canvas_font(bold=True), colours().text, centre)
         draw_text(painter, QRectF(0, 20, self.width, 15), self.kind, canvas_font(11), colours().muted, centre)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colours().canvas))
+        painter.drawRoundedRect(self._figure_rect(), 8, 8)
+        draw_text(painter, self._figure_rect(), self.figure, canvas_font(11), colours().text, centre)
 
 
 class ProcessNode(Node):
@@ -202,6 +224,7 @@ class ProcessNode(Node):
         painter.drawLine(QLineF(1, self._rows_top - 4, self.width - 1, self._rows_top - 4))
         for index in range(len(self.rows)):
             self._paint_row(painter, index)
+            self._paint_ranks(painter, index)
             self._paint_ports(painter, index)
 
     def _paint_row(self, painter: QPainter, index: int) -> None:
@@ -223,8 +246,9 @@ class ProcessNode(Node):
             return
 
         tint, left = kind_colour(row.step.kind), PAD + row.depth * INDENT
-        if shares := [self.marks.shares[each] for each in ids if each in self.marks.shares]:
-            self._paint_share(painter, box.adjusted(left, 2, -_FIGURE - 8, -2), shares, tint)
+        share, summed = share_of(row, self.marks.run)
+        if share:
+            self._paint_share(painter, box.adjusted(left, 2, -_FIGURE - 8, -2), share, summed, tint)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(tint)
         if row.step.blocks:
@@ -244,23 +268,45 @@ class ProcessNode(Node):
         if lack:
             return
         if faults := {self.marks.faults[each] for each in ids if each in self.marks.faults}:
-            badge = QRectF(self.width - PAD - (_FIGURE + 8 if shares else 14), box.center().y() - 7, 14, 14)
+            badge = QRectF(self.width - PAD - (_FIGURE + 8 if share else 14), box.center().y() - 7, 14, 14)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(look.error if "error" in faults else look.warning))
             painter.drawEllipse(badge)
             draw_text(painter, badge, "!", canvas_font(11, True), look.node, Qt.AlignmentFlag.AlignCenter)
 
-    def _paint_share(self, painter: QPainter, lane: QRectF, shares: list[StepShare], tint: QColor) -> None:
-        """A bar for the mean, and under it a line from the least to the most busy rank."""
-        mean = min(sum(share.mean for share in shares), 1.0)
-        painter.fillRect(QRectF(lane.left(), lane.top(), lane.width() * mean, lane.height()), faded(tint, 85))
-        if len(shares) == 1 and shares[0].most - shares[0].least > 0.01:
-            least, most = (lane.left() + lane.width() * part for part in (shares[0].least, shares[0].most))
-            painter.setPen(QPen(tint, 1.5))
-            painter.drawLine(QLineF(least, lane.bottom(), most, lane.bottom()))
-        figure = QRectF(lane.right(), lane.top(), _FIGURE - 4, lane.height())
-        colour = colours().text if mean >= 0.005 else colours().muted
-        draw_text(painter, figure, f"{mean:.0%}" if mean >= 0.005 else "<1%", canvas_font(12), colour, _RIGHT)
+    def _paint_share(self, painter: QPainter, lane: QRectF, share: StepShare, summed: bool, tint: QColor) -> None:
+        """A bar for the mean, and under it a whisker from the least to the most busy rank. A sum is fainter."""
+        mean, fading = min(share.mean, 1.0), 0.4 if summed or self.marks.now else 1
+        bar = QRectF(lane.left(), lane.top(), lane.width() * mean, lane.height())
+        painter.fillRect(bar, faded(tint, round(85 * fading)))
+        if share.most - share.least > 0.01:
+            least, most = (lane.left() + lane.width() * min(part, 1) for part in (share.least, share.most))
+            y = lane.bottom()
+            painter.setPen(QPen(faded(tint, round(255 * fading)), 1.5))
+            painter.drawLines([QLineF(least, y, most, y), *(QLineF(x, y - 2, x, y + 1.5) for x in (least, most))])
+        if not self.marks.now:
+            figure = QRectF(lane.right() - 8, lane.top(), _FIGURE + 4, lane.height())
+            colour = colours().text if mean >= 0.005 and not summed else colours().muted
+            text = "\N{GREEK CAPITAL LETTER SIGMA} " * summed + (f"{mean:.0%}" if mean >= 0.005 else "<1%")
+            draw_text(painter, figure, text, canvas_font(11 if summed else 12), colour, _RIGHT)
+
+    def _paint_ranks(self, painter: QPainter, index: int) -> None:
+        """Those that a replay has in this row, in the colour of what they do."""
+        now, row, box, font = self.marks.now, self.rows[index], self.row_rect(index), canvas_font(11, True)
+        if not now or not (ranks := ranks_in(row, now)):
+            return
+        state = now.states[max(row.shown_steps, key=lambda step: len(now.ranks.get(step.id, ()))).id]
+        room = max(self.width - PAD - _text_left(row.depth) - text_width(row.text, canvas_font()) - 10, _FIGURE)
+        text = listed(ranks) if len(ranks) < 100 else ""
+        if not text or text_width(text, font) > room:
+            text = counted(len(ranks), "rank")
+        width = max(text_width(text, font) + 10, 18)
+        pill = QRectF(self.width - PAD / 2 - width, box.center().y() - 8.5, width, 17)
+        painter.fillRect(box.adjusted(1, 0, -1, 0), faded(STATE_COLOURS[state], 40))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(STATE_COLOURS[state]))
+        painter.drawRoundedRect(pill, 8.5, 8.5)
+        draw_text(painter, pill, text, font, label_colour(state), Qt.AlignmentFlag.AlignCenter)
 
     def _paint_ports(self, painter: QPainter, index: int) -> None:
         """Where a wire can start. The wires paint the ports that they use."""

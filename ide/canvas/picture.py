@@ -18,6 +18,7 @@ from codegen.model.drawing import REST, Drawing, Process
 from codegen.model.wiring import End, awaited_in, channels, hubs
 from groundwork.words import counted
 from ide.canvas import placement
+from ide.canvas.figures import traffic_words, widest_words, wire_lines
 from ide.canvas.nodes import HubNode, Marks, Node, ProcessNode
 from ide.canvas.routing import Channel, Plug, route_channels, route_hub
 from ide.canvas.rows import rows_of
@@ -83,7 +84,10 @@ class Picture:
             self._place()
 
     def mark(self, **changes: object) -> None:
-        self._marks = replace(self._marks, **changes)  # type: ignore[arg-type]
+        most, self._marks = self._marks.run.most, replace(self._marks, **changes)  # type: ignore[arg-type]
+        if most != self._marks.run.most:
+            self._place()
+        self._show_traffic()
         for node in self.processes.values():
             node.marks = self._marks
             node.update()
@@ -104,6 +108,9 @@ class Picture:
             for node in self.nodes:
                 node.setSelected(node.subject == selection)
 
+    def wire_lines(self, subject: Selection) -> list[str]:
+        return list(wire_lines(subject, self._descriptions.get(subject.name, ""), self._marks.run))
+
     def find_row(self, step_id: str) -> tuple[ProcessNode, int] | None:
         for node in self.processes.values():
             if (index := node.row_showing(step_id)) is not None:
@@ -115,6 +122,21 @@ class Picture:
 
     def wire_at(self, point: QPointF) -> Wire | None:
         return next((wire for wire in (*self.wires.values(), *self._hub_wires.values()) if wire.touches(point)), None)
+
+    def _show_traffic(self) -> None:
+        run, now = self._marks.run, self._marks.now
+        busiest = max((traffic.bytes for traffic in run.channels.values()), default=0)
+        for name, wire in self.wires.items():
+            traffic = run.channels.get(name)
+            wire.figure = traffic_words(traffic) if traffic else ""
+            wire.weight = traffic.bytes / busiest if traffic and busiest else 0
+            wire.flights = now.flights.get(name, ()) if now else ()
+        for name, hub in self.hubs.items():
+            hub.show_figure(traffic_words(run.hubs[name], "call") if name in run.hubs else "")
+
+    def _label_width(self, name: str) -> float:
+        most = self._marks.run.most
+        return label_width(name, widest_words(most[name]) if name in most else self._descriptions.get(name, ""))
 
     def _match(self, items: dict[str, Item], names: Iterable[str], make: Callable[[str], Item]) -> None:
         wanted = dict.fromkeys(names)
@@ -138,7 +160,7 @@ class Picture:
         for name, ends in channels(self._drawing).items():
             pair = frozenset[Node](self.processes[process.name] for process, _ in ends.sends + ends.receives)
             crossing[pair] += len(ends.sends + ends.receives) - 1
-            needed = label_width(name, self._descriptions.get(name, "")) + _BESIDE_LABEL + min(18 * crossing[pair], 140)
+            needed = self._label_width(name) + _BESIDE_LABEL + min(18 * crossing[pair], 140)
             gaps[pair] = max(gaps.get(pair, 0), math.ceil(needed))
         self._arranging = True
         for node, corner in placement.make_room(boxes, gaps).items():
@@ -170,7 +192,7 @@ class Picture:
             return [Plug(*rows[step.id], step.kind, receives) for _, step in ends if step.id in rows]
 
         wanted = [
-            Channel(name, ends, label_width(name, self._descriptions.get(name, "")))
+            Channel(name, ends, self._label_width(name))
             for name, members in channels(self._drawing).items()
             if (ends := plugs(members.sends) + plugs(members.receives, receives=True))
         ]

@@ -1,5 +1,7 @@
 """The wire of a channel or a hub, with its ports, arrowheads and label."""
 
+from collections.abc import Sequence
+
 from NodeGraphQt.constants import Z_VAL_NODE
 from NodeGraphQt.qgraphics.pipe import PipeItem
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -10,8 +12,10 @@ from ide.canvas.nodes import PORT, canvas_font, draw_text, text_width
 from ide.canvas.routing import Route
 from ide.selection import Selection
 from ide.theme import colours, kind_colour
+from ide.workflows.painting import Flight
 
 _MARGIN, _SPACE = 8, 6
+_DIAMOND = ((0, -6), (6, 0), (0, 6), (-6, 0))
 
 
 def label_width(name: str, description: str) -> float:
@@ -25,6 +29,9 @@ class Wire(PipeItem):
         self.route = Route(QPainterPath(), [])
         self.description = ""
         self.emphasised = self.deadlocked = False
+        self.figure = ""  # of a run; it takes the description's place
+        self.weight = 0.0  # its bytes, as a share of the busiest wire's
+        self.flights: Sequence[Flight] = ()
         self._outline = QPainterPath()
         super().__init__()
         self._dir_pointer.hide()
@@ -58,7 +65,8 @@ class Wire(PipeItem):
         if self.deadlocked or self.emphasised:
             colour = QColor(look.error if self.deadlocked else look.accent)
         style = Qt.PenStyle.SolidLine if route.complete else Qt.PenStyle.DashLine
-        painter.strokePath(route.path, QPen(colour, 3.2 if self.deadlocked else 2.2 if self.emphasised else 1.6, style))
+        width = 3.2 if self.deadlocked else 1.6 + 0.6 * self.emphasised + 1.8 * self.weight
+        painter.strokePath(route.path, QPen(colour, width, style))
         painter.strokePath(route.leader, QPen(colour, 1, Qt.PenStyle.DotLine))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour)
@@ -75,4 +83,20 @@ class Wire(PipeItem):
             box, bold = route.label.adjusted(_MARGIN, 0, -_MARGIN, 0), canvas_font(12, True)
             draw_text(painter, box, self.subject.name, bold, look.canvas if self.deadlocked else look.text)
             box.adjust(text_width(self.subject.name, bold) + _SPACE, 0, 0, 0)
-            draw_text(painter, box, self.description, canvas_font(11), look.canvas if self.deadlocked else look.muted)
+            ink = look.canvas if self.deadlocked else look.text if self.figure else look.muted
+            draw_text(painter, box, self.figure or self.description, canvas_font(11), ink)
+        painter.setPen(QPen(QColor(look.text), 1.2))
+        painter.setBrush(kind_colour("send"))
+        for place in self.flight_places():
+            painter.drawPolygon(QPolygonF([place + QPointF(*corner) for corner in _DIAMOND]))
+
+    def flight_places(self) -> list[QPointF]:
+        """A route has a line from each of its ends, in their order, to where they meet."""
+        lines = self.route.path.toSubpathPolygons() if self.flights else []
+        ways: dict[tuple[int, int], QPainterPath] = {}
+        for start, end in {(each.start, each.end) for each in self.flights if each.end < len(lines)}:
+            ways[start, end] = QPainterPath()
+            ways[start, end].addPolygon(QPolygonF([*lines[start].toList(), *reversed(lines[end].toList())]))
+        return [
+            way.pointAtPercent(each.travelled) for each in self.flights if (way := ways.get((each.start, each.end)))
+        ]

@@ -34,7 +34,9 @@ class Exporter(QObject):
         if path := self._choose("Export the drawing", ""):
             try:
                 drawing, feedback = self._document.drawing, self._feedback
-                write_drawing(drawing, self._ranks(), feedback.channels, path, **feedback.marks)
+                write_drawing(
+                    drawing, self._ranks(), feedback.channels, path, **feedback.marks, **feedback.painted.marks
+                )
             except UserError as error:
                 self._complain(error)
             else:

@@ -12,16 +12,16 @@ from groundwork.words import counted, format_seconds
 from ide.checking import Checker, Report, program_of
 from ide.document import Document
 from ide.running import ShownRun
-from ide.selection import Selection, selection_at
+from ide.selection import selection_at
 from ide.sources.places import SourcePlaces
 from ide.verifying import Verifier
+from ide.window.painted import PaintedRun
 from ide.window.panes import Panes
 from ide.window.run_bar import RunSettings
 from ide.window.verdict import VerdictBar
 from ide.window.watching import AttachmentWatcher
 from ide.workflows.check import by_severity, faults_by_step, steps_in_cycle
 from tracer.runs import Status
-from viz.analysis.steps import StepShare
 from viz.analysis.summary import accuracy_of
 
 _ENDINGS: dict[Status, str] = {
@@ -49,9 +49,9 @@ class Feedback(QObject):
         self.verdict_bar = VerdictBar(self.verifier)
         self.marks: dict[str, object] = {}  # what is painted over the rows
         self._report = Report()
-        # A run's shares and findings are shown only while the drawing is the program that ran.
+        # A run's findings are shown only while the drawing is the program that ran.
         self._ran: Drawing | None = None
-        self._shares: dict[str, StepShare] = {}
+        self.painted = PaintedRun(document, panes.canvas, panes.timeline.shared)
         self._run_findings: Sequence[Finding] = ()
         self.places = SourcePlaces(panes.sources)
         self._attachments = AttachmentWatcher(self, document)
@@ -66,9 +66,7 @@ class Feedback(QObject):
         self.verifier.changed.connect(self._show_verdict)
         self.verdict_bar.clicked.connect(self._explain_verdict)
         panes.ranks.watched.connect(self.verifier.want_ranks)
-        document.selection_changed.connect(lambda: panes.timeline.select_step(document.selection.step))
         settings.languages.currentIndexChanged.connect(self._follow_drawing)
-        panes.timeline.step_selected.connect(lambda step_id: document.select(Selection("step", step_id)))
         panes.problems.picked.connect(self._go_to)
         self._show_verdict()
 
@@ -82,7 +80,8 @@ class Feedback(QObject):
         self._attachments.close()
 
     def begin_run(self, note: str) -> None:
-        self._ran, self._shares, self._run_findings = program_of(self._document.drawing), {}, ()
+        self._ran, self._run_findings = program_of(self._document.drawing), ()
+        self.painted.show(None)
         self._panes.sources.clear_marks()
         self._panes.output.begin(note)
         self._panes.bring_forward(self._panes.output)
@@ -107,8 +106,7 @@ class Feedback(QObject):
             ending += f" after {format_seconds(seconds)}, with {counted(len(trace.messages), 'message')}"
             panes.bring_forward(panes.timeline)
         panes.timeline.set_trace(run.timeline)
-        panes.timeline.select_step(self._document.selection.step)
-        self._shares = run.shares
+        self.painted.show(run.index, self._ran)
         ending = f"{ending}. {accuracy_of(trace) if trace else ''}".rstrip()
         self._end_run("\n".join([*run.notes, ending]), () if manifest.status == "cancelled" else manifest.findings)
         return f"{ending} The run is in {run.result.folder.path}"
@@ -128,6 +126,7 @@ class Feedback(QObject):
 
     def _forget(self) -> None:
         self._ran = None
+        self.painted.show(None)
         self.verifier.forget()
         self._panes.timeline.set_trace(None)
         self._panes.output.forget()
@@ -168,7 +167,7 @@ class Feedback(QObject):
         checked = self.verifier.checked
         of_drawing = _joined(checked.verdict.findings if checked else (), self._report.findings)
         findings = by_severity(_joined(self._run_findings if current else (), of_drawing))
-        self.marks = {"faults": faults_by_step(findings), "shares": self._shares if current else {}}
+        self.marks = {"faults": faults_by_step(findings)}
         self.marks["language"] = self._settings.language
         self.marks["cycle"] = steps_in_cycle(checked.verdict.findings if checked else ())
         self.verdict_bar.set_unusable(self._settings.language if errors_in(self._report.findings) else None)

@@ -46,10 +46,11 @@ def test_a_program_drawn_on_an_empty_canvas_runs_and_shows_its_messages(person):
     ]
     assert {"got 10", "got 20"} <= set(person.panes.output.toPlainText().splitlines())
     master = person.canvas.picture.processes["master"]
-    assert master.marks.shares[master.rows[1].step.id].mean > 0
+    person.qtbot.waitUntil(lambda: not person.window.feedback.painted.busy)
+    assert master.marks.run.shares[master.rows[1].step.id].mean > 0
 
     person.fill(person.field("subject"), "another program")
-    assert not master.marks.shares
+    assert not master.marks.run.shares
 
 
 def test_a_run_with_parameters_opens_again_from_its_folder(person):
@@ -64,7 +65,7 @@ def test_a_run_with_parameters_opens_again_from_its_folder(person):
     assert person.drawing.name == "ring"
     assert person.window.settings.parameters["laps"].text() == "2"
     assert len(person.panes.timeline.visible_arrows()) == 8
-    assert person.canvas.picture.processes["node"].marks.shares
+    person.qtbot.waitUntil(lambda: bool(person.canvas.picture.processes["node"].marks.run.shares))
 
 
 def test_a_compile_error_leads_to_its_line_in_the_step(person):

@@ -1,5 +1,5 @@
 import json
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +10,6 @@ from tests.viz.traces import BARRIER, REGIONS, WORK, handover, trace_of
 from tracer.trace import NONE, Ranks, State, Threads
 from viz.analysis.activity import Activity
 from viz.analysis.nesting import computing_time, parents
-from viz.analysis.steps import step_shares
 from viz.analysis.summary import describe_summary, summarise
 
 
@@ -67,7 +66,6 @@ def test_an_empty_trace_has_unknown_efficiencies(lives):
     summary = summarise(trace_of(lives))
     assert set(summary["efficiency"].values()) == {None}
     assert describe_summary(summary) == f"{len(lives)} ranks, 0 s, no point-to-point messages."
-    assert step_shares(trace_of(lives)) == {}
 
 
 def test_a_rank_that_ended_early_does_not_compute_on():
@@ -78,11 +76,6 @@ def test_efficiency_is_of_main_threads():
     trace = trace_of([100, 100], [(0, 0, 75, BARRIER, 0, NONE)], unit=1)
     hybrid = replace(trace, ranks=Ranks.of(host=[""]), threads=Threads.of(rank=[0, 0], start=[0, 0], end=[100, 100]))
     assert summarise(hybrid)["efficiency"]["parallel"] == 0.25
-
-
-def test_step_shares_are_over_the_ranks_of_the_process():
-    shares = {step: astuple(share) for step, share in step_shares(handover()).items()}
-    assert shares == {"work": (0.4, 0.4, 0.4), "give": (0.6, 0.6, 0.6), "take": (0.5, 0.0, 1.0)}
 
 
 @st.composite

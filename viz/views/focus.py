@@ -15,6 +15,7 @@ class Focus:
     start: int = 0
     end: int = 1
     step_id: str | None = None  # of the drawing
+    more_steps: tuple[str, ...] = ()  # selected with it, as the other sends of a wire are
     region: int | None = None  # this and the next three are rows of the trace's tables
     site: int | None = None
     interval: int | None = None
@@ -27,8 +28,13 @@ class Focus:
     def span(self) -> int:
         return self.end - self.start
 
+    @property
+    def step_ids(self) -> tuple[str, ...]:
+        """All the selected steps."""
+        return (self.step_id, *self.more_steps) if self.step_id else ()
+
     def unselected(self) -> Self:
-        return replace(self, step_id=None, region=None, site=None, interval=None, message=None, rank=None)
+        return type(self)(self.start, self.end, hidden=self.hidden, cursor=self.cursor)
 
     def showing(self, start: float, end: float, duration: int) -> Self:
         """The focus on this range, moved and shortened so that it lies within the run."""

@@ -73,7 +73,7 @@ class RankGraph(View[Graph]):
 
         rims = [selected] if selected is not None else []
         if standing is not None and focus.step_id and selected is None:
-            here = np.append(self.trace.regions.step_id == focus.step_id, False)[standing.steps]
+            here = np.append(np.isin(self.trace.regions.step_id, focus.step_ids), False)[standing.steps]
             rims = np.flatnonzero(here)[:_MOST_RIMS].tolist()
         shapes = [*lines, *(labels if standing is None else ())]
         for rank in rims:
