@@ -51,7 +51,7 @@ class Curves:
     def means(self, values: Floats) -> Floats:
         """For each column of pixels."""
         total = np.concatenate([[0], np.cumsum(values * np.diff(self._edges))])
-        return np.diff(np.interp(self._columns, self._edges, total)) / np.diff(self._columns)
+        return np.asarray(np.diff(np.interp(self._columns, self._edges, total)) / np.diff(self._columns))
 
     def peaks(self, values: Floats) -> Floats:
         """For each column of pixels, the greatest value in it."""

@@ -106,7 +106,8 @@ def _widths(sketch: Sketch, columns: Sequence[Column], rows: range, room: float)
         full = max(head, _NARROWEST_PAINTING if column.paint else cells)
         least = full if column.numeric or column.paint else max(head, min(full, _NARROWEST_TEXT))
         # In steps, so that the columns keep still while the rows scroll.
-        sizes.append((column, *(-(-size // 8) * 8 + 2 * _PADDING for size in (least, full))))
+        least, full = (-(-size // 8) * 8 + 2 * _PADDING for size in (least, full))
+        sizes.append((column, least, full))
     while len(sizes) > 1 and sum(least for _, least, _ in sizes) > room:
         sizes.remove(min(reversed(sizes), key=lambda size: size[0].need))
     spare = max(0, room - sum(least for _, least, _ in sizes))
