@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from groundwork.progress import Progress
 from remote.folder import JobFolder
@@ -11,6 +13,7 @@ from remote.schedulers import Scheduler
 from tracer.runs import RunFolder
 
 _CHUNK = 4 << 20
+_LONGEST_PAUSE = 0.3
 _INPUT_LIMIT = 1 << 30  # an endless pipe must not fill the host's disk
 
 
@@ -50,7 +53,24 @@ def watch(
             if ending:
                 return ending
             # A short job is seen to end at once, and a long one is hardly disturbed.
-            time.sleep(min(0.3, 0.02 + (time.monotonic() - began) / 20))
+            pause = min(_LONGEST_PAUSE, 0.02 + (time.monotonic() - began) / 20)
+            if folder.site.host.is_local:
+                seen = None if read_input else stdout.tell() + stderr.tell()
+                _wait_here(Path(folder.path), pause, seen, Progress() if stopping else progress)
+            else:
+                time.sleep(pause)
+
+
+def _wait_here(folder: Path, pause: float, seen: int | None, progress: Progress) -> None:
+    """A poll starts six processes, which take the cores from the job. On this machine its files say when one is due."""
+    began = time.monotonic()
+    with suppress(OSError):  # the next poll tells what is wrong
+        while (waited := time.monotonic() - began) < _LONGEST_PAUSE:
+            time.sleep(pause / 10)
+            if (folder / "exit").exists() or progress.cancelled:
+                return
+            if waited >= pause and seen != sum((folder / name).stat().st_size for name in ("stdout", "stderr")):
+                return
 
 
 def _poll(
