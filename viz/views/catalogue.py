@@ -2,7 +2,30 @@
 
 from typing import Any
 
+from viz.views.charts.counters import CountersChart
+from viz.views.charts.histograms import DurationsChart, SizesChart
+from viz.views.charts.kiviat import KiviatChart
+from viz.views.charts.matrix import MatrixChart
+from viz.views.charts.messages import MessagesTable
+from viz.views.charts.profile import ProfileChart
+from viz.views.charts.resources import ResourcesChart
+from viz.views.charts.traffic import TrafficChart
+from viz.views.charts.utilisation import UtilisationChart
 from viz.views.graph.view import RankGraph
+from viz.views.timeline import Timeline
 from viz.views.view import View
 
-VIEWS: tuple[type[View[Any]], ...] = (RankGraph,)
+VIEWS: tuple[type[View[Any]], ...] = (
+    Timeline,
+    UtilisationChart,
+    ProfileChart,
+    DurationsChart,
+    ResourcesChart,
+    CountersChart,
+    KiviatChart,
+    MatrixChart,
+    SizesChart,
+    TrafficChart,
+    MessagesTable,
+    RankGraph,
+)
