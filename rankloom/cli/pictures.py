@@ -1,14 +1,21 @@
-"""A drawing, or its ranks, as a picture file."""
+"""A drawing, its ranks, or a run painted on it, as a picture file."""
 
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from groundwork.errors import UserError
-from rankloom.cli.options import DrawingArgument, PictureOption, RanksOption, SettingsOption
+from groundwork.findings import Place
+from rankloom.cli.options import PictureOption, SettingsOption
 from rankloom.cli.parameters import given_parameters
 from rankloom.cli.streams import say
+
+if TYPE_CHECKING:
+    from codegen.model.drawing import Drawing
+
+_USUAL_RANKS = 4
 
 
 class View(StrEnum):
@@ -17,19 +24,21 @@ class View(StrEnum):
 
 
 def picture(
-    file: DrawingArgument,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A drawing, or a run folder to paint on its drawing.")],
     output: PictureOption,
     view: Annotated[
         View, typer.Option("--view", help="The processes as drawn, or unrolled into ranks.")
     ] = View.DRAWING,
-    ranks: RanksOption = 4,
+    ranks: Annotated[
+        int | None, typer.Option("-n", "--ranks", metavar="N", help="The number of ranks; 4 by default.")
+    ] = None,
     settings: SettingsOption = None,
     step: Annotated[
         int | None,
         typer.Option("--step", metavar="K", min=0, help="Of the rank view: its fault, or else 0, by default."),
     ] = None,
 ) -> None:
-    """Write a drawing, or its ranks, as a picture."""
+    """Write a drawing, its ranks, or a run painted on it, as a picture."""
     from codegen.checker import QUICK_BUDGET
     from codegen.storage.files import load_drawing
     from ide.workflows.check import CheckRequest, check_drawing, faults_by_step, steps_in_cycle
@@ -40,6 +49,15 @@ def picture(
     picture_suffix(output)
     if step is not None and view is not View.RANKS:
         raise UserError("Only the rank view has steps.", "Add --view ranks, or leave out --step.")
+    if file.is_dir() or file.name == "run.json":
+        if view is View.RANKS:
+            raise UserError("The rank view is of a drawing.", "For a run's ranks, use 'rankloom plot --view graph'.")
+        if ranks is not None or settings:
+            raise UserError("A run has its own size and parameters.", "Leave out -n and -p.")
+        _picture_run(file, output)
+        say(f"Wrote {output}")
+        return
+    ranks = _USUAL_RANKS if ranks is None else ranks
     source, terminal = load_drawing(file), Terminal()
     parameters = given_parameters([], settings or [], [])
     request = CheckRequest(source.drawing, ranks, parameters, source, file.parent, QUICK_BUDGET)
@@ -52,16 +70,34 @@ def picture(
             raise UserError(f"There is no step {step}.", f"Choose 0 to {unrolled.last}.")
         plot_ranks(unrolled.view, unrolled.moment(step), output)
     else:
-        try:
-            from ide.checking import check
-            from ide.pictures import start_without_display, write_drawing
-        except ImportError as error:
-            advice = "Install Qt's libraries, as scripts/start does."
-            raise UserError(f"The drawing cannot be painted: {error}.", advice, kind="missing_tool") from None
-        start_without_display()
-        channels = check(source.drawing, source.drawing.language).channels
         found = checked.verdict.findings
-        write_drawing(
-            source.drawing, ranks, channels, output, faults=faults_by_step(found), cycle=steps_in_cycle(found)
-        )
+        _paint(source.drawing, ranks, output, faults=faults_by_step(found), cycle=steps_in_cycle(found))
     say(f"Wrote {output}")
+
+
+def _picture_run(path: Path, output: Path) -> None:
+    from codegen.storage.files import load_drawing
+    from ide.workflows.check import faults_by_step
+    from ide.workflows.painting import RunPainter
+    from ide.workflows.results import open_run
+    from viz.analysis.index import Index
+
+    run = open_run(path)
+    if not run.folder.drawing.exists():
+        advice = "For its ranks and their traffic, use 'rankloom plot --view graph'."
+        raise UserError("This run has no drawing.", advice, Place(str(path)))
+    drawing, trace, manifest = load_drawing(run.folder.drawing).drawing, run.required_trace(), run.manifest
+    painted = RunPainter(Index(trace), drawing).painted(0, trace.duration)
+    faults, language = faults_by_step(manifest.findings), manifest.language or drawing.language
+    _paint(drawing, manifest.ranks, output, run=painted, faults=faults, language=language)
+
+
+def _paint(drawing: "Drawing", ranks: int, output: Path, **marks: object) -> None:
+    try:
+        from ide.checking import check
+        from ide.pictures import start_without_display, write_drawing
+    except ImportError as error:
+        advice = "Install Qt's libraries, as scripts/start does."
+        raise UserError(f"The drawing cannot be painted: {error}.", advice, kind="missing_tool") from None
+    start_without_display()
+    write_drawing(drawing, ranks, check(drawing, drawing.language).channels, output, **marks)
