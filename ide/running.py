@@ -98,7 +98,8 @@ def _prepared(result: RunResult, source: DrawingFile | None = None, sources: Sou
     notes = tuple(filter(None, [result.describe_files(), *result.notes]))
     if result.trace is None:
         return ShownRun(result, None, None, source, sources, notes)
-    return ShownRun(result, Timeline(result.trace), Index(result.trace), source, sources, notes)
+    index = Index(result.trace)
+    return ShownRun(result, Timeline(index).prepared(), index, source, sources, notes)
 
 
 class _WindowObserver(Observer):

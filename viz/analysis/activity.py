@@ -68,15 +68,6 @@ class Activity:
     def segment_at(self, keys: Ints) -> Ints:
         return np.searchsorted(self.edges, keys, "right") - 1
 
-    def step_spans(self, step_id: str) -> Spans | None:
-        """When the threads were in this step of the drawing; None if they never were."""
-        regions, intervals = self.trace.regions, self.trace.intervals
-        rows = np.flatnonzero((regions.step_id == step_id)[intervals.region])
-        if not len(rows):
-            return None
-        thread = intervals.thread[rows]
-        return Spans.of(self.key(thread, intervals.start[rows]), self.key(thread, intervals.end[rows]))
-
     def _bounds(self) -> Ints:
         """Each thread has an edge at time 0, at its start and at its end: the interval after it, its key and state."""
         threads, own = self.trace.threads, np.arange(len(self.trace.threads))

@@ -55,13 +55,6 @@ def view_named(name: str) -> type[View[Any]]:
 
 def plot(trace: Trace, view: str, path: Path, title: str = "") -> None:
     """Write the named view of the whole run."""
-    if view == "timeline" and all(each.name != view for each in VIEWS):
-        from viz.views.timeline import Timeline
-
-        surface = Surface(WIDTH, USUAL_HEIGHT, Theme(), text_width, LINE_HEIGHT, DENSITY)
-        shapes, height = Timeline(trace).picture(surface, title)
-        _write([Box(Rect(0, 0, WIDTH, height), surface.theme.paper), *shapes], WIDTH, height, path)
-        return
     plot_view(view_named(view)(Index(trace)), path, Page(title=title))
 
 

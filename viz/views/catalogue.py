@@ -13,6 +13,7 @@ from viz.views.charts.traffic import TrafficChart
 from viz.views.charts.utilisation import UtilisationChart
 from viz.views.graph.view import RankGraph
 from viz.views.timeline import Timeline
+from viz.views.timeline.logical import LogicalView
 from viz.views.view import View
 
 VIEWS: tuple[type[View[Any]], ...] = (
@@ -27,5 +28,6 @@ VIEWS: tuple[type[View[Any]], ...] = (
     SizesChart,
     TrafficChart,
     MessagesTable,
+    LogicalView,
     RankGraph,
 )

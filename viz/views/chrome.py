@@ -1,11 +1,11 @@
-"""What surrounds the bars of a view: legend, notice, ruler and row names."""
+"""What surrounds the bars of a view: legend, notice, ruler and hint."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from tracer.trace import State
-from viz.views.layout import Layout
+from viz.views.focus import Focus
 from viz.views.palette import STATE_COLOURS, STATE_NAMES, mix
 from viz.views.ruler import ticks
 from viz.views.scene import Box, Lines, Polygons, Rect, Shape, Surface, Text
@@ -48,34 +48,25 @@ def draw_notice(notice: str, surface: Surface, top: float) -> tuple[list[Shape],
     return shapes, band.bottom + 4
 
 
-def draw_ruler(layout: Layout, surface: Surface) -> list[Shape]:
+def ruler_height(surface: Surface) -> float:
+    return surface.line_height + 11
+
+
+def draw_ruler(area: Rect, focus: Focus, surface: Surface) -> list[Shape]:
     """Below the rows, with a faint line up through them at each tick."""
-    area, focus, theme = layout.area, layout.focus, surface.theme
+    theme = surface.theme
     marks = ticks(focus.start, focus.end, int(area.width / 64))
     widest = max((surface.text_width(label) for _, label in marks), default=0)
     marks = ticks(focus.start, focus.end, int(area.width / max(64, widest + LABEL_GAP)))
     shapes: list[Shape] = [Box(Rect(area.left, area.bottom + 1, area.width, 1), theme.tint(0.45))]
     for time, label in marks:
-        x = min(round(float(layout.x(time))), area.right - 1)
+        x = min(round(area.left + (time - focus.start) / focus.span * area.width), area.right - 1)
         shapes.append(Box(Rect(x, area.top, 1, area.height), theme.tint(0.12)))
         shapes.append(Box(Rect(x, area.bottom + 1, 1, 5), theme.tint(0.45)))
         middle = min(x, surface.width - surface.text_width(label) / 2 - 2)
         if x - middle < LABEL_GAP / 2:
             shapes.append(Text(middle, area.bottom + 7 + surface.line_height / 2, label, theme.tint(0.8), "middle"))
     return shapes
-
-
-def draw_row_names(names: Sequence[str], layout: Layout, surface: Surface) -> list[Shape]:
-    """Of rows thinner than a line of text, every second, fourth or eighth is named."""
-    every = 1
-    while every * layout.row_height < surface.line_height * 0.8:
-        every *= 2
-    room = layout.area.left - 2 * MARGIN + 1
-    return [
-        Text(MARGIN, float(layout.y(thread)), surface.fitted(names[thread], room), surface.theme.ink)
-        for thread in layout.rows
-        if thread % every == 0
-    ]
 
 
 def draw_hint(hint: str, surface: Surface) -> list[Shape]:

@@ -1,0 +1,1 @@
+"""What the timeline looks up in a frame, each by binary search however long the trace is."""

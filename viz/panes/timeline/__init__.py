@@ -1,0 +1,5 @@
+"""The timeline as a live pane."""
+
+from viz.panes.timeline.pane import TimelinePane
+
+__all__ = ["TimelinePane"]
