@@ -41,6 +41,9 @@ def cancelled(exit_code: int | None = None) -> Outcome:
 
 
 def build_failed(log: bytes) -> Outcome:
+    if re.search(rb"undefined reference to .main'", log):
+        message = "None of the sources has a main program. Name all of the program's sources, or their folder."
+        return Outcome("build_failed", None, Finding("compile_error", message))
     message = f"The program does not compile: {first_error(log) or 'the compiler gave no reason'}."
     return Outcome("build_failed", None, Finding("compile_error", message, "The build log has the rest."))
 

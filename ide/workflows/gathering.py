@@ -32,6 +32,8 @@ def read_code(path: Path, edited: Mapping[Path, bytes]) -> bytes:
     content = edited[path] if path in edited else read_bytes(path, NAMED_BYTES)
     if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         content = content.decode("utf-16", errors="replace").encode()
+    if b"\n" not in content:
+        content = content.replace(b"\r", b"\n")
     if path.name in MAKEFILES:
         content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     return content

@@ -8,8 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from groundwork.errors import UserError
+from ide.workflows.results import open_run
 from tests.rankloom.command import COMMAND
 from tests.support import need
+from tracer.monitor import api_sources
 from tracer.store import load_trace
 
 pytestmark = pytest.mark.usefixtures("mpi")
@@ -37,11 +40,6 @@ void pass(int rank) {
 PLAIN = {"main.c": MAIN.replace("BODY", 'puts("done");'), "pass.c": PASS}
 
 
-@pytest.fixture(params=["local", "ssh"])
-def host(request):
-    return "local" if request.param == "local" else request.getfixturevalue("ssh_host")
-
-
 def write(rankloom, files, folder="."):
     for name, text in files.items():
         path = rankloom.folder / folder / name
@@ -57,19 +55,19 @@ def sites(rankloom):
 
 def built(rankloom, *words, compiler="mpicc"):
     write(rankloom, PLAIN)
-    rankloom("api", ".")
+    write(rankloom, api_sources("c"))
     environment = os.environ | {"PATH": f"{os.environ['PATH']}:{Path(compiler).parent}"}
     subprocess.run([compiler, "-g", "-o", "app", *(words or PLAIN)], cwd=rankloom.folder, env=environment, check=True)
 
 
-def test_sources_get_their_headers_inputs_arguments_flags_and_stdin(rankloom, host):
+def test_sources_get_their_headers_inputs_arguments_flags_and_stdin(rankloom, ssh_host):
     body = """int a, b, c;
         if (fscanf(fopen(argv[1], "r"), "%d", &a) + fscanf(fopen("beside.txt", "r"), "%d", &b) + scanf("%d", &c) == 3)
             fprintf(fopen(argv[2], "w"), "%d", a + b + c + UP + FLAG);"""
     main = '#include "../common/up.h"\n' + MAIN.replace("BODY", body)
     write(rankloom, {"main.c": main, "pass.c": PASS, "beside.txt": "20", ".secret": "", "other/x": ""}, "src")
     write(rankloom, {"common/up.h": "#define UP 4000\n", "data/in é.txt": "1", "out/old": ""})
-    words = ["run", "src/main.c", "src/pass.c", "-n2", "-o", "run", "--on", host, "--flags=-DFLAG=50000 -O2"]
+    words = ["run", "src/main.c", "src/pass.c", "-n2", "-o", "run", "--on", ssh_host, "--flags=-DFLAG=50000 -O2"]
     done = subprocess.run(
         [*COMMAND, *words, "--", "data/in é.txt", "out/sum"], cwd=rankloom.folder, input=b"300", capture_output=True
     )
@@ -127,12 +125,12 @@ def test_a_script_finds_its_modules_and_its_error_is_placed(rankloom):
     assert ("helper.py", 3) in sites(rankloom)
 
 
-def test_a_makefile_with_several_programs(rankloom, host):
+def test_a_makefile_with_several_programs(rankloom):
     need("make")
     makefile = "CFLAGS = -O2\nall: one two\none two: main.o sub/pass.o\n\t$(CC) -o $@ $^\n".replace("\n", "\r\n")
     write(rankloom, {"Makefile": makefile, "main.c": PLAIN["main.c"], "sub/pass.c": PASS, "main.o": "stale"}, "p")
-    assert "several programs: one, two. Choose one with --program" in rankloom.error("run", "p", "-n", 2, "--on", host)
-    assert rankloom("run", "p", "-n", 2, "-o", "run", "--program", "two", "--on", host).stdout == "done\n"
+    assert "several programs: one, two. Choose one with --program" in rankloom.error("run", "p", "-n", 2)
+    assert rankloom("run", "p", "-n", 2, "-o", "run", "--program", "two").stdout == "done\n"
     assert ("sub/pass.c", 5) in sites(rankloom)
     assert not (rankloom.folder / "run/files").exists() and not (rankloom.folder / "p/two").exists()
 
@@ -159,13 +157,26 @@ def test_compile_errors_name_each_file_and_line(rankloom):
     assert places == ["é s/a.c:2", "é s/a.c:3", "é s/b.h:2"]
 
 
-def test_a_built_program_behind_a_script_runs_in_the_current_folder(rankloom, host):
+def test_sources_without_a_main_program_are_told_so(rankloom):
+    write(rankloom, PLAIN)
+    assert "None of the sources has a main program" in rankloom.error("run", "pass.c", "-n", 1, code=1)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_built_program_behind_a_script_runs_in_the_current_folder(rankloom, ssh_host, remote):
+    host = ssh_host if remote else "local"
     built(rankloom)
     write(rankloom, {"go.sh": '#!/bin/sh\necho "$1" >here\nexec ./app\n'})
     assert rankloom("trace", "-n", 2, "-o", "run", "--on", host, "--", "./go.sh", "-o").stdout == "done\n"
     assert (rankloom.folder / "here").stat().st_size
     assert ("pass.c", 5) in sites(rankloom)
     assert (rankloom.folder / "run/source/pass.c").exists() == (host == "local")
+
+
+def test_the_api_is_written_for_programs_built_elsewhere(rankloom):
+    rankloom("api", "here")
+    written = {path.name: path.read_bytes() for path in (rankloom.folder / "here").iterdir()}
+    assert written == api_sources("c") | api_sources("python")
 
 
 def test_classes_the_limit_polls_and_the_cost(rankloom):
@@ -197,7 +208,8 @@ def test_a_missing_trace_is_explained(rankloom, source, reason):
     write(rankloom, {"x.c": source})
     built(rankloom, "x.c", "-Wl,--as-needed", compiler="mpicc" if "mpi.h" in source else "gcc")
     assert reason in rankloom("trace", "-n", 1, "-o", "run", "--", "./app").stderr
-    assert reason in rankloom.error("summary", "run")
+    with pytest.raises(UserError, match=reason):
+        open_run(rankloom.folder / "run").required_trace()
 
 
 def test_a_program_of_another_mpi_is_refused_and_the_old_run_stays(rankloom):
