@@ -9,7 +9,7 @@ from groundwork.errors import UserError
 from groundwork.findings import Finding, Place
 from groundwork.progress import Cancelled
 from rankloom import __version__
-from rankloom.cli import checking, drawings, pictures, running, traces, window
+from rankloom.cli import checking, drawings, exporting, pictures, running, traces, views, window
 from rankloom.cli.streams import Exit, say, show, tell
 
 app = typer.Typer(
@@ -28,7 +28,9 @@ app.command(cls=running.WithProgramArguments)(running.run)
 app.command(context_settings={"allow_interspersed_args": False})(running.trace)
 app.command()(running.api)
 app.command()(traces.summary)
-app.command()(traces.plot)
+app.command(cls=views.ListingViews)(views.plot)
+app.command()(views.compare)
+app.command()(exporting.export)
 app.command()(running.doctor)
 
 
