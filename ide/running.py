@@ -15,12 +15,11 @@ from groundwork.progress import Cancelled, Progress
 from ide import dialogs
 from ide.background import Worker, as_user_error
 from ide.panels.output import Backlog
+from ide.results.pane import Results
 from ide.workflows.own_code import SourcesRequest, run_sources
 from ide.workflows.run import RunRequest, RunResult, open_run, run_drawing
 from ide.workflows.source_files import Sources, sources_of_run
 from remote.job import Observer, Stream
-from viz.analysis.index import Index
-from viz.views.timeline import Timeline
 
 Answer = TypeVar("Answer")
 
@@ -30,8 +29,7 @@ class ShownRun:
     """A run with all that is slow to derive from it."""
 
     result: RunResult
-    timeline: Timeline | None
-    index: Index | None
+    results: Results | None
     source: DrawingFile | None = None  # of a past run, the drawing as it was run
     sources: Sources | None = None  # or its hand-written sources
     notes: tuple[str, ...] = ()
@@ -96,10 +94,7 @@ class Runner(QObject):
 
 def _prepared(result: RunResult, source: DrawingFile | None = None, sources: Sources | None = None) -> ShownRun:
     notes = tuple(filter(None, [result.describe_files(), *result.notes]))
-    if result.trace is None:
-        return ShownRun(result, None, None, source, sources, notes)
-    index = Index(result.trace)
-    return ShownRun(result, Timeline(index).prepared(), index, source, sources, notes)
+    return ShownRun(result, result.trace and Results.of(result), source, sources, notes)
 
 
 class _WindowObserver(Observer):

@@ -18,6 +18,7 @@ _NO_SOURCES = "This run holds no sources. It has them for a program built with -
 
 class SourcesPane(QSplitter):
     opened = Signal()  # other sources, or none
+    line_picked = Signal(Path, int)  # by the user
     changed = Signal()  # a text, or whether it is saved
 
     def __init__(self) -> None:
@@ -134,8 +135,13 @@ class SourcesPane(QSplitter):
         editor = self.editors[path] = SourceEditor(path, stored)
         self._stack.addWidget(editor)
         editor.textChanged.connect(self.changed)
+        editor.cursorPositionChanged.connect(self._pick_line)
         editor.modificationChanged.connect(self._show_modified)
         return editor
+
+    def _pick_line(self) -> None:
+        if (editor := self.editor) and editor.hasFocus() and not editor.modified:  # an edit moves the lines
+            self.line_picked.emit(editor.path, editor.textCursor().blockNumber() + 1)
 
     def _show_modified(self) -> None:
         for path in self.editors:

@@ -13,16 +13,26 @@ from ide.workflows.gathering import plain_path
 
 class SourcePlaces(QObject):
     told = Signal(str)
+    line_picked = Signal(Path, int)
 
     def __init__(self, pane: SourcesPane) -> None:
         super().__init__(pane)
         self._pane = pane
         self.originals: Mapping[str, Path] = {}  # of the last run's source/
         pane.opened.connect(self._forget)
+        pane.line_picked.connect(self.line_picked)
+
+    def path_of(self, file: str) -> Path | None:
+        """Of a file as the trace names it."""
+        sources = self._pane.sources
+        return sources and self.originals.get(file, sources.root / file)
 
     def show_call(self, file: str, line: int) -> None:
-        if sources := self._pane.sources:
-            self._show(self.originals.get(file, sources.root / file), Place(file, line), colours().accent)
+        if path := self.path_of(file):
+            self._show(path, Place(file, line), colours().accent)
+
+    def clear_marks(self) -> None:
+        self._pane.clear_marks()
 
     def show_problem(self, place: Place) -> None:
         if not ((sources := self._pane.sources) and place.file):

@@ -1,6 +1,6 @@
 """Exports what the window shows as a picture."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import copy
 from pathlib import Path
 
@@ -13,11 +13,13 @@ from ide.background import Worker, as_user_error
 from ide.document import Document
 from ide.pictures import write_drawing
 from ide.ranks.pane import RankPane
+from ide.results.pane import ResultsPane
 from ide.window.feedback import Feedback
 from viz.panes.shapes import surface_of
-from viz.report.plot import plot_ranks
+from viz.report.plot import plot_ranks, plot_view
 
 _KINDS = {"SVG picture (*.svg)": ".svg", "PNG picture (*.png)": ".png"}
+_VIEW_KINDS = {**_KINDS, "CSV table of its numbers (*.csv)": ".csv"}
 
 
 class Exporter(QObject):
@@ -54,14 +56,25 @@ class Exporter(QObject):
                 lambda: plot_ranks(view, moment, path, theme), lambda _: self.told.emit(f"Wrote {path}"), self._complain
             )
 
-    def _choose(self, title: str, ending: str) -> Path | None:
+    def export_view(self, results: ResultsPane) -> None:
+        if not (results.isVisible() and (shown := results.page())):
+            self.told.emit("Run a program first, and choose the view that you want to export from its results.")
+        elif self._worker.busy:
+            self.told.emit("The last export is still being written.")
+        elif path := self._choose("Export the view", f"-{shown[0].name}", _VIEW_KINDS, shown[1].title):
+            self.told.emit(f"Writing {path}…")
+            self._worker.start(
+                lambda: plot_view(shown[0], path, shown[1]), lambda _: self.told.emit(f"Wrote {path}"), self._complain
+            )
+
+    def _choose(self, title: str, ending: str, kinds: Mapping[str, str] = _KINDS, stem: str = "") -> Path | None:
         folder = self._document.path.parent if self._document.path else Path.cwd()
-        suggested = folder / f"{self._document.drawing.name}{ending}"
-        name, kind = QFileDialog.getSaveFileName(self._window, title, str(suggested), ";;".join(_KINDS))
-        if not name or Path(name).suffix.lower() in _KINDS.values():
+        suggested = folder / f"{stem or self._document.drawing.name}{ending}"
+        name, kind = QFileDialog.getSaveFileName(self._window, title, str(suggested), ";;".join(kinds))
+        if not name or Path(name).suffix.lower() in kinds.values():
             return Path(name) if name else None
-        path = Path(name + _KINDS.get(kind, ".svg"))
+        path = Path(name + kinds.get(kind, ".svg"))
         return path if not path.exists() or dialogs.may_replace(self._window, path) else None
 
     def _complain(self, error: Exception) -> None:
-        dialogs.complain(self._window, "The picture cannot be written.", as_user_error(error))
+        dialogs.complain(self._window, "The file cannot be written.", as_user_error(error))

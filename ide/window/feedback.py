@@ -11,6 +11,7 @@ from groundwork.findings import Finding, Place, errors_in
 from groundwork.words import counted, format_seconds
 from ide.checking import Checker, Report, program_of
 from ide.document import Document
+from ide.results.sites import SiteLink
 from ide.running import ShownRun
 from ide.selection import selection_at
 from ide.sources.places import SourcePlaces
@@ -33,6 +34,7 @@ _ENDINGS: dict[Status, str] = {
     "timed_out": "The time limit was reached",
     "cancelled": "Stopped",
 }
+_NO_TRACE = "This run left no trace. Problems and Output tell how it ended."
 
 
 def _joined(first: Sequence[Finding], second: Sequence[Finding]) -> list[Finding]:
@@ -51,12 +53,12 @@ class Feedback(QObject):
         self._report = Report()
         # A run's findings are shown only while the drawing is the program that ran.
         self._ran: Drawing | None = None
-        self.painted = PaintedRun(document, panes.canvas, panes.timeline.shared)
+        self.painted = PaintedRun(document, panes.canvas, panes.results.shared)
         self._run_findings: Sequence[Finding] = ()
         self.places = SourcePlaces(panes.sources)
         self._attachments = AttachmentWatcher(self, document)
         self._attachments.changed.connect(self._verify)
-        panes.timeline.site_selected.connect(self.places.show_call)
+        self._sites = SiteLink(panes.results.shared, self.places)
         panes.problems.picked.connect(self.places.show_problem)
         self.checker.checked.connect(self._show_report)
         document.changed.connect(self._follow_drawing)
@@ -104,9 +106,11 @@ class Feedback(QObject):
         if trace is not None:
             seconds = int(trace.threads.end.max(initial=0)) / 1e9
             ending += f" after {format_seconds(seconds)}, with {counted(len(trace.messages), 'message')}"
-            panes.bring_forward(panes.timeline)
-        panes.timeline.set_trace(run.timeline)
-        self.painted.show(run.index, self._ran)
+        panes.results.set_results(run.results, _NO_TRACE)
+        panes.show_results(run.results is not None)
+        panes.past_runs.set_shown(run.result.folder.path)
+        self.painted.show(run.results and run.results.index, self._ran)
+        self._sites.show(trace)
         ending = f"{ending}. {accuracy_of(trace) if trace else ''}".rstrip()
         self._end_run("\n".join([*run.notes, ending]), () if manifest.status == "cancelled" else manifest.findings)
         return f"{ending} The run is in {run.result.folder.path}"
@@ -128,7 +132,10 @@ class Feedback(QObject):
         self._ran = None
         self.painted.show(None)
         self.verifier.forget()
-        self._panes.timeline.set_trace(None)
+        self._sites.show(None)
+        self._panes.results.set_results(None)
+        self._panes.past_runs.set_shown(None)
+        self._panes.show_results(False)
         self._panes.output.forget()
         self._panes.bring_forward(self._panes.code)
         self._show_marks()
@@ -178,6 +185,7 @@ class Feedback(QObject):
 
     def _go_to(self, place: Place) -> None:
         self._document.select(selection_at(place))
-        if self._document.selection == selection_at(place) and (place.step or place.key or place.step_line):
+        to_edit = place.key or place.step_line or (place.step and not self._panes.results.isVisible())
+        if self._document.selection == selection_at(place) and to_edit:
             self._panes.show_properties()
             self._panes.properties.focus_on(place.key, place.step_line)

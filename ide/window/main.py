@@ -110,6 +110,7 @@ class MainWindow(QMainWindow):
                 self.runner.stop()
                 return
         self.feedback.close()
+        self.panes.past_runs.shut_down()
         self.files.close()
         event.accept()
 
@@ -121,6 +122,10 @@ class MainWindow(QMainWindow):
             self.panes.setEnabled(False)  # an edit made while it loads would be lost
             self.runner.load(path)
 
+    def _compare(self, a: Path, b: Path) -> None:
+        self.panes.results.compare(a, b)
+        self.panes.show_results(True)
+
     def _join_signals(self) -> None:
         document, panes = self.document, self.panes
         for signal in (document.changed, document.saved, document.history.cleanChanged, panes.sources.changed):
@@ -130,6 +135,11 @@ class MainWindow(QMainWindow):
         document.refused.connect(self._notify)
         self.feedback.places.told.connect(self._notify)
         self.exporter.told.connect(self._notify)
+        panes.results.export_requested.connect(lambda: self.exporter.export_view(panes.results))
+        panes.past_runs.told.connect(self._notify)
+        panes.past_runs.open_requested.connect(self.files.open)
+        panes.past_runs.compare_requested.connect(self._compare)
+        self.runner.busy_changed.connect(panes.past_runs.set_running)
         panes.items.chosen.connect(panes.canvas.add)
         panes.examples.chosen.connect(self.files.open_example)
         panes.canvas.edit_requested.connect(panes.properties.focus_on)
@@ -175,6 +185,7 @@ class MainWindow(QMainWindow):
         self._add(menu, "Export the &drawing…", lambda: self.exporter.export_drawing(), "Ctrl+E")
         self._add(menu, "Export the ran&k view…", lambda: self.exporter.export_ranks(), "Ctrl+Shift+E")
         self._for_drawings += menu.actions()[start:]
+        self._add(menu, "Export the &view of the results…", lambda: self.exporter.export_view(self.panes.results))
         menu.addSeparator()
         self._add(menu, "&Quit", self.close, "Ctrl+Q")
         self._bar.addSeparator()
@@ -188,11 +199,12 @@ class MainWindow(QMainWindow):
         menu.addSeparator()
         for number, (title, pane) in enumerate(self.panes.titled().items(), 1):
             action = self._add(menu, title, partial(self._go_to_pane, pane), f"Ctrl+{number}")
-            if pane not in (self.panes.problems, self.panes.output, self.panes.timeline):
+            if pane not in (self.panes.problems, self.panes.output, self.panes.past_runs):
                 self._for_drawings.append(action)
         ranks = self._add(menu, "&Rank view", self.panes.toggle_ranks, "Ctrl+R", "hexagon-multiple-outline")
         self._show_caption(ranks, "ranks")
         self._for_drawings.append(ranks)
+        self._show_caption(self._add(menu, "Resul&ts", self.panes.toggle_results, "Ctrl+T", "chart-gantt"), "results")
         menu.addSeparator()
         self._add(menu, "&Projector zoom", self.projector.toggle, "Ctrl+Shift+P")
         scales = menu.addMenu("&Size of everything")

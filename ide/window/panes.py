@@ -13,10 +13,12 @@ from ide.panels.palette import Examples, Palette
 from ide.panels.problems import Problems
 from ide.properties.panel import Properties
 from ide.ranks.pane import RankPane
+from ide.results.pane import ResultsPane
+from ide.results.past import PastRuns
 from ide.sources.pane import SourcesPane
-from viz.panes.timeline import TimelinePane
 
 _LIBRARY, _NARROW, _ROOMY_CANVAS, _WIDE, _RANKS_SHARE = 160, 300, 480, 1100, 0.46
+_RESULTS_SHARES, _WIDE_FOR_RESULTS, _LEGIBLE_ZOOM = (0.54, 0.6), 1900, 0.75
 
 
 class Panes(QSplitter):
@@ -26,7 +28,9 @@ class Panes(QSplitter):
         self.items, self.examples = Palette(), Examples()
         self.properties = Properties(document, self.canvas.commands)
         self.problems, self.output = Problems(), Output()
-        self.code, self.timeline = GeneratedCode(document), TimelinePane()
+        self.code, self.past_runs = GeneratedCode(document), PastRuns()
+        self.results = ResultsPane()
+        self.timeline = self.results.timeline
         self.ranks = RankPane(document)
         self.sources = SourcesPane()
         self._scale = 1.0
@@ -34,18 +38,21 @@ class Panes(QSplitter):
         self._groups = [
             _tabs({"Palette": self.items, "Examples": self.examples}),
             _tabs({"Problems": self.problems, "Output": self.output}),
-            _tabs({"Generated code": self.code, "Timeline": self.timeline}),
+            _tabs({"Generated code": self.code, "Past runs": self.past_runs}),
         ]
-        library, messages, results = self._groups
+        library, messages, others = self._groups
         self._upper = _fill(QSplitter(), (self.canvas, 900, 1), (self.properties, _NARROW, 0))
-        lower = _fill(QSplitter(), (messages, 380, 0), (results, 820, 1))
+        lower = _fill(QSplitter(), (messages, 380, 0), (others, 820, 1))
         self._editing = QStackedWidget()
         self._editing.addWidget(self._upper)
         self._editing.addWidget(self.sources)
         self.sources.opened.connect(self._follow_sources)
         work = _fill(QSplitter(Qt.Orientation.Vertical), (self._editing, 440, 2), (lower, 245, 1))
-        _fill(self, (library, _LIBRARY, 0), (work, 1200, 1), (self.ranks, 0, 1))
+        _fill(self, (library, _LIBRARY, 0), (work, 1200, 1), (self.ranks, 0, 1), (self.results, 0, 2))
         self.ranks.hide()
+        self.results.hide()
+        self.results.close_requested.connect(self.toggle_results)
+        self.results.past_runs_requested.connect(lambda: self.bring_forward(self.past_runs))
         self.ranks.close_requested.connect(lambda: self.show_ranks(False))
         self.canvas.edit_requested.connect(self.show_properties)
         self.properties.width_toggled.connect(self._toggle_width)
@@ -55,6 +62,8 @@ class Panes(QSplitter):
         return {"Drawing": self.canvas, **{title: pane for title, pane in tabs if pane}}
 
     def bring_forward(self, pane: QWidget) -> None:
+        if self._group_of(pane) is self._groups[0] and self._crowded:
+            self.show_results(False)
         self._group_of(pane).show()
         self._group_of(pane).setCurrentWidget(pane)
 
@@ -64,30 +73,52 @@ class Panes(QSplitter):
     def _follow_sources(self) -> None:
         drawing = self.sources.sources is None
         self._editing.setCurrentWidget(self._upper if drawing else self.sources)
-        self._group_of(self.code).setTabVisible(0, drawing)
-        self.bring_forward(self.code if drawing else self.timeline)
+        self._offer_code()
+        self.bring_forward(self.code if drawing else self.past_runs)
         self.show_ranks(False)
         self.focus_work()
 
     def show_ranks(self, shown: bool) -> None:
         """Where there is no room for both, the properties give way until something is to be edited."""
         if shown and self.ranks.isHidden():
+            self.show_results(False)
             self.ranks.show()
             self._make_room()
             library, wanted = self.sizes()[0], round(self.width() * _RANKS_SHARE)
             rest = self.width() - library - wanted
             self.properties.setVisible(rest - self.properties.width() >= _ROOMY_CANVAS * self._scale)
-            self.setSizes([library, rest, wanted])
+            self.setSizes([library, rest, wanted, 0])
         elif not shown:
             self.ranks.hide()
             self._make_room()
-            self.show_properties()
+            self.properties.setVisible(not self._crowded)
         (self.ranks if shown else self.canvas).setFocus()
 
     def toggle_ranks(self) -> None:
         self.show_ranks(self.ranks.isHidden())
 
+    def show_results(self, shown: bool) -> None:
+        """They stand beside the drawing. In all but a wide window, the palette and the properties give way."""
+        if shown == self.results.isHidden():
+            had_focus = self.isAncestorOf(focused := self.focusWidget() or self)
+            self.ranks.hide()
+            self.results.setVisible(shown)
+            self.properties.setVisible(not self._crowded)
+            self._make_room()
+            self._join_lower_tabs(shown)
+            self._share_width()
+            self.sources.setSizes([round((130 if shown else 220) * self._scale), self.sources.width()])
+            if had_focus and not focused.isVisible():
+                self.focus_work()
+            QTimer.singleShot(0, self, self.canvas.fit_all)
+
+    def toggle_results(self) -> None:
+        self.show_results(self.results.isHidden())
+        self.results.setFocus() if self.results.isVisible() else self.focus_work()
+
     def show_properties(self) -> None:
+        if self._crowded:
+            self.show_results(False)
         self.properties.show()
 
     def set_scale(self, scale: float) -> None:
@@ -96,8 +127,9 @@ class Panes(QSplitter):
         self.canvas.natural_zoom = scale
         self.canvas.zoom_by(factor)
         self._make_room()
-        library, ranks = round(_LIBRARY * scale), round(self.width() * _RANKS_SHARE) * self.ranks.isVisible()
-        self.setSizes([library, self.width() - ranks - library * self._groups[0].isVisible(), ranks])
+        if self.results.isVisible():
+            self.properties.setVisible(not self._crowded)
+        self._share_width()
         self._upper.setSizes([self._upper.width() - self._narrow, self._narrow])
         if scale == 1:
             self.canvas.fit_all()
@@ -107,7 +139,36 @@ class Panes(QSplitter):
     def _make_room(self) -> None:
         """Beside the ranks in large text, the palette would leave nothing for the drawing."""
         roomy = self.ranks.isHidden() or self.width() / self._scale >= _WIDE
-        self._groups[0].setVisible(roomy and self.sources.sources is None)
+        self._groups[0].setVisible(roomy and not self._crowded and self.sources.sources is None)
+
+    def _share_width(self) -> None:
+        library, ranks = round(_LIBRARY * self._scale), round(self.width() * _RANKS_SHARE) * self.ranks.isVisible()
+        results = round(self.width() * self._results_share) * self.results.isVisible()
+        self.setSizes([library, self.width() - ranks - results - library * self._groups[0].isVisible(), ranks, results])
+
+    @property
+    def _results_share(self) -> float:
+        """Less beside a wide drawing, which should stay legible."""
+        needed = self.canvas.picture.bounds().width() * _LEGIBLE_ZOOM * self._scale
+        least, most = _RESULTS_SHARES
+        return float(min(max(1 - needed / self.width(), least), most)) if self._crowded else _RANKS_SHARE
+
+    @property
+    def _crowded(self) -> bool:
+        return not self.results.isHidden() and self.width() / self._scale < _WIDE_FOR_RESULTS
+
+    def _join_lower_tabs(self, joined: bool) -> None:
+        """Beside the results there is room for one group."""
+        _, messages, others = self._groups
+        source, target = (others, messages) if joined else (messages, others)
+        for pane in (self.code, self.past_runs):
+            target.addTab(pane, source.tabText(source.indexOf(pane)))
+        others.setVisible(not joined)
+        self._offer_code()
+
+    def _offer_code(self) -> None:
+        group = self._group_of(self.code)
+        group.setTabVisible(group.indexOf(self.code), self.sources.sources is None)
 
     @property
     def _narrow(self) -> int:

@@ -44,7 +44,7 @@ class ReplayBar(QWidget):
         self.slider.setMinimumWidth(60)
         self.slider.setAccessibleName("Moment of the replay")
         self.time = QLabel(alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.caption = _ElidedLabel()
+        self.caption = ElidedLabel()
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.speed = QComboBox(focusPolicy=Qt.FocusPolicy.TabFocus, toolTip="How much of the run is played in a second")
         self.speed.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -177,7 +177,7 @@ class _Scrubber(QSlider):
         super().mousePressEvent(jump if event.button() == Qt.MouseButton.LeftButton else event)
 
 
-class _ElidedLabel(QLabel):
+class ElidedLabel(QLabel):
     def __init__(self) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
 

@@ -12,11 +12,13 @@ from viz.views.charts.resources import ResourcesChart
 from viz.views.charts.traffic import TrafficChart
 from viz.views.charts.utilisation import UtilisationChart
 from viz.views.graph.view import RankGraph
+from viz.views.overview import Overview
 from viz.views.timeline import Timeline
 from viz.views.timeline.logical import LogicalView
 from viz.views.view import View
 
 VIEWS: tuple[type[View[Any]], ...] = (
+    Overview,
     Timeline,
     UtilisationChart,
     ProfileChart,
