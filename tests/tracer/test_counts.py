@@ -90,7 +90,7 @@ def test_counts_and_bytes_equal_arithmetic(monitor, tmp_path, program):
     assert [calls[f"MPI_{name}"] for name in ("Send", "Barrier", "Request_free", "File_open")] == [30, 12, 24, 3]
 
     assert trace.intervals.site.min() >= 0
-    assert set(trace.sites.file) - {"<frozen importlib._bootstrap>"} == {source}  # importing mpi4py calls MPI
+    assert set(trace.sites.file[trace.intervals.site]) == {source}
     if not source.endswith(".py"):
         text = (PROGRAMS / source).read_text().splitlines()
         for call, site in enumerate(trace.intervals.site):
