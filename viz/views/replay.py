@@ -48,7 +48,7 @@ class Replay:
     def _round_speeds(self) -> list[Speed]:
         """From one at which a message crawls to one that plays the whole run in an instant."""
         most = max(self.duration / _QUICKEST_PLAY, _SLOWEST_PACE)
-        least = min(most / 1000, (self.moments.usual_flight or most) / 10)
+        least = min(most / 1000, (self.moments.usual_flight or most) / 10, _SECOND)
         paces = (digit * 10**power for power in range(2, 15) for digit in (1, 2, 5))
         return [
             Speed("Real time" if pace == _SECOND else f"{format_seconds(pace / _SECOND)} per s", pace)

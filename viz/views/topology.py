@@ -40,7 +40,7 @@ def find_topology(members: Sequence[Member], links: Iterable[tuple[int, int]]) -
 
 def arrange_pattern(pattern: Pattern, ends: Ints, processes: Sequence[str]) -> Topology:
     """Of a run. `ends` are its links; ranks outside the pattern stand above it."""
-    ranks, size = pattern.ranks.tolist(), len(processes)
+    ranks, size = pattern.ranks.tolist(), max(len(processes), 1)
     kind: Kind
     match pattern.kind:
         case "ring":

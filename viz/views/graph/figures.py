@@ -7,8 +7,6 @@ import numpy as np
 
 from groundwork.words import counted
 from tracer.table import Floats, Ints
-from tracer.trace import State
-from viz.analysis.activity import main_threads
 from viz.analysis.index import Index
 from viz.analysis.links import Links, Load, collective_links, message_links
 from viz.analysis.moments import Moments
@@ -58,13 +56,3 @@ def plan_of_collectives(index: Index) -> Plan:
     links, size = index.shared(collective_links), len(index.trace.ranks)
     title = f"{counted(size, 'rank')} and their collectives"
     return Plan(title, links, np.ones(len(links.ends), np.int8), arrange_around_hub(size), hub=True)
-
-
-def state_shares(index: Index, start: int, end: int) -> Floats:
-    """Of each rank's main thread. They come to less than 1 for a rank that was not there all the time."""
-    trace, activity, main = index.trace, index.activity, main_threads(index.trace)
-    shares = np.zeros((len(trace.ranks), len(State)))
-    keys = activity.key(main[:, None], np.array([start, end])).ravel()
-    for state, spans in activity.spans.items():
-        shares[trace.threads.rank[main], state] = spans.between(keys)[::2] / max(end - start, 1)
-    return shares

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from groundwork.errors import UserError
 from groundwork.words import counted, format_bytes, format_seconds
 from tracer.table import Floats, Ints
 from tracer.trace import NONE, State
 from viz.analysis.index import Index
 from viz.analysis.moments import Moments
-from viz.views.chrome import MARGIN, draw_legend
+from viz.analysis.utilisation import state_times
+from viz.views.chrome import MARGIN, draw_hint, draw_legend
 from viz.views.focus import Focus
 from viz.views.graph.boxes import SIZES, draw_boxes, draw_hub, one_state_each
 from viz.views.graph.edges import MOST_DIAMONDS, Edges, diamonds, flight_places
-from viz.views.graph.figures import Graph, plan_of_collectives, plan_of_messages, state_shares
+from viz.views.graph.figures import Graph, plan_of_collectives, plan_of_messages
 from viz.views.palette import STATE_COLOURS, STATE_NAMES
 from viz.views.rank_map import RankMap
 from viz.views.replay import clock
@@ -44,16 +44,16 @@ class RankGraph(View[Graph]):
     def measure(self, focus: Focus, options: Options) -> Graph:
         index, trace = self.index, self.trace
         only = len(trace.collectives) and not (len(trace.messages) or len(trace.transfers))
-        if not len(trace.threads):
-            raise UserError("The trace has no ranks.", "Run a program to see how its ranks talk.")
         plan = index.shared(
             plan_of_collectives if only or options.get("traffic") == "collectives" else plan_of_messages
         )
-        load, shares = plan.links.load(focus.start, focus.end), state_shares(index, focus.start, focus.end)
+        load, shares = plan.links.load(focus.start, focus.end), state_times(index, focus.start, focus.end) / focus.span
         by_bytes = options["width"] == "bytes" and bool(load.bytes.any())  # barriers and signals carry none
         return Graph(plan, load, by_bytes, shares, index.shared(Moments))
 
     def draw(self, figures: Graph, surface: Surface, focus: Focus, first_row: int = 0) -> Picture:
+        if not len(figures.shares):
+            return Picture(draw_hint("The trace has no ranks.", surface))
         theme, line = surface.theme, surface.line_height
         states = [state for state in State if state in self.index.activity.spans]
         legend, top = draw_legend(states, "", surface, line * 1.6)
