@@ -155,6 +155,6 @@ def _by_rank(index: Index, start: int, end: int) -> Profile:
     count = count.astype(np.float64) + np.bincount(trace.threads.rank[intervals.thread[trace.polls.call]], extra, ranks)
     states = state_times(index, start, end, all_threads=True)
     total, own, none = states.sum(axis=1), states[:, State.COMPUTE], np.full(ranks, NONE)
-    names = [f"{rank} {process}".rstrip() for rank, process in enumerate(trace.ranks.process)]
+    names = [f"{rank} ({process})" if process else str(rank) for rank, process in enumerate(trace.ranks.process)]
     mean, spread = (total - own) / np.maximum(count, 1), np.stack([total] * 3, axis=1)
     return Profile(names, none, none, np.arange(ranks), count, total, own, states, mean, spread)

@@ -52,10 +52,12 @@ class Selection:
 
     def within(self, index: Index) -> Mask:
         """Its intervals and all that lie in them, and then a False for NONE to find."""
-        intervals, found = index.trace.intervals, np.append(self.intervals(index.trace), False)
-        for depth in range(1, int(intervals.depth.max(initial=0)) + 1):
-            rows = np.flatnonzero(intervals.depth == depth)
-            found[rows] |= found[index.shared(parent_rows)[rows]]
+        found = np.append(self.intervals(index.trace), False)
+        if deepest := int(index.trace.intervals.depth.max(initial=0)):
+            above = np.append(index.shared(parent_rows), np.int32(NONE))
+            for _ in range(deepest.bit_length()):  # each round reaches twice as far up
+                found |= found[above]
+                above = above[above]
         return found
 
 

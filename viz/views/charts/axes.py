@@ -37,7 +37,7 @@ class Scale:
 
 def linear_scale(unit: Unit, low: float, high: float, pixels: float, exact: bool = False) -> Scale:
     """It grows to round values, unless it is to end exactly at `high`."""
-    marks = unit.ticks(low, high, max(2, min(8, int(pixels / 44))))
+    marks = unit.ticks(low, high, max(3, min(8, int(pixels / 44))))
     if exact and high > low:
         step = marks[1][0] - marks[0][0]
         marks = [*(mark for mark in marks if mark[0] < high - step / 2 or mark is marks[0]), (high, unit.short(high))]

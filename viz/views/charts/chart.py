@@ -19,7 +19,7 @@ class Chart(View[Figures]):
     def sketch(self, surface: Surface) -> Sketch:
         sketch = Sketch(surface)
         if not self.trace.complete:
-            sketch.caption("The trace is incomplete: this covers only what was recorded.")
+            sketch.caption("Incomplete trace: only what was recorded counts.")
         return sketch
 
 

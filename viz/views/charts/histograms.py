@@ -60,7 +60,7 @@ class DurationsChart(Chart[Figures]):
         sketch.caption(f"{counted(int(count), 'time')}, from {least} to {most}; mean {mean}")
         by_time = figures.options["height"] == "time"
         heights, unit = (found.sums, NANOSECONDS) if by_time else (found.counts, COUNT)
-        title = f"{'Time in' if by_time else 'Number of'} {what}"
+        title = f"{'Time in' if by_time else 'Count of'} {what}"
         colours = [STATE_COLOURS[state] for state in State]
         plot = _draw_columns(
             sketch, title, unit, heights, colours, figures.options, lambda at: self._spot(found, focus, at)
@@ -192,9 +192,9 @@ def _draw_columns(
         )
         height = max(_LEAST_HEIGHT, area.bottom - float(plot.y(totals[place])))
         tops = (area.bottom - np.cumsum([0, *heights[:, place]]) / totals[place] * height).round().tolist()
-        for colour, (bottom, top) in zip(colours, pairwise(tops), strict=True):
-            if top < bottom:
-                sketch.box(Rect(left, top, max(1, right - left), bottom - top), colour)
+        for layer in np.flatnonzero(heights[:, place])[::-1].tolist():
+            part = max(_LEAST_HEIGHT, tops[layer] - tops[layer + 1])
+            sketch.box(Rect(left, tops[layer] - part, max(1, right - left), part), colours[layer])
     sketch.spot(area, lambda x, y: spot(min(len(totals) - 1, int((x - area.left) / pitch))))
     return plot
 

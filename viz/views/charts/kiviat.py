@@ -12,7 +12,7 @@ from viz.views.charts.chart import NO_EVENTS, Chart, ranks_name, selecting_rank
 from viz.views.charts.sketch import Sketch, hint, state_keys
 from viz.views.charts.units import format_share
 from viz.views.focus import Focus
-from viz.views.palette import STATE_COLOURS, STATE_NAMES, mix
+from viz.views.palette import STATE_COLOURS, STATE_NAMES
 from viz.views.scene import Lines, Polygons, Rect, Surface
 from viz.views.view import Options, Picture, Sheet, Spot
 
@@ -67,18 +67,16 @@ class KiviatChart(Chart[Floats]):
         shares = np.add.reduceat(figures, firsts) / np.diff(firsts, append=ranks)[:, None]
         computing = figures[:, State.COMPUTE]
         least, mean, most = map(format_share, (computing.min(), computing.mean(), computing.max()))
-        spoke = "a rank" if block == 1 else f"the mean of {block:,} ranks"
-        sketch.caption(f"Share of time; a spoke is {spoke}. Computing: {least} to {most}, mean {mean}.")
+        spoke = "a rank" if block == 1 else f"{block:,} ranks"
+        spread = most if least == most else f"{least} to {most}, mean {mean}"
+        sketch.caption(f"Computing: {spread}. A spoke is the time of {spoke}.")
         rest = sketch.rest
         radius = max(4, min(rest.height / 2 - sketch.line - 4, rest.width / 2 - surface.text_width(f"{ranks:,}") - 10))
         wheel = _Wheel(rest.left + rest.width / 2, rest.top + rest.height / 2, radius, len(shares))
         shown = [state for state in states if state not in focus.hidden]
         reach = np.cumsum(shares[:, shown], axis=1)
         for layer, state in reversed(list(enumerate(shown))):
-            colour = STATE_COLOURS[state]
-            # Computing is the figure to read; the rest only says where the other time went.
-            colour = colour if layer == 0 else mix(sketch.theme.paper, colour, 0.55)
-            sketch.shapes.append(Polygons(wheel.outline(reach[:, layer])[None], colour))
+            sketch.shapes.append(Polygons(wheel.outline(reach[:, layer])[None], STATE_COLOURS[state]))
         _draw_web(sketch, wheel, block, None if focus.rank is None else focus.rank // block)
 
         def spot(x: float, y: float) -> Spot | None:

@@ -15,8 +15,8 @@ from viz.analysis.ranges import Mask, overlapping, pieces
 from viz.analysis.selection import describe_site
 from viz.analysis.traffic import Traffic, unmatched
 from viz.views.charts.chart import Chart, no_messages, rank_name, selection_of
-from viz.views.charts.sketch import ACCENT, Sketch
-from viz.views.charts.table import ORDERS, Column, Table, draw_table
+from viz.views.charts.sketch import ACCENT
+from viz.views.charts.table import ORDERS, PINNED, Column, Table, draw_table
 from viz.views.charts.units import BYTES, NANOSECONDS
 from viz.views.focus import Focus
 from viz.views.palette import STATE_COLOURS
@@ -62,6 +62,7 @@ class MessagesTable(Chart[Figures]):
             wanted = overlapping(traffic.start, traffic.end, focus.start, focus.end)[: traffic.messages]
         if show == "of the selection" and selection_of(focus):
             wanted &= chosen
+        self.index.shared(_place_names)  # so that drawing finds them made
         order = self._order(options["sort"], options["order"] == ORDERS[0])
         return Figures(order[wanted[order]], int(np.count_nonzero(odd & wanted)), chosen, options)
 
@@ -117,28 +118,35 @@ class MessagesTable(Chart[Figures]):
         if not len(rows):
             every = figures.options["show"] == "unmatched"
             return sketch.hint("Every message was matched." if every else "No such messages in this range.")
+
+        def row_at(place: int) -> int:
+            return focus.message if place == PINNED and focus.message is not None else int(rows[place])
+
         table = Table(
-            self._columns(sketch, figures, focus),
+            self._columns(row_at, focus),
             len(rows),
-            lambda place: self._spot(int(rows[place]), focus),
-            lambda place: bool(figures.chosen[rows[place]] if focus.message is None else rows[place] == focus.message),
+            lambda place: self._spot(row_at(place), focus),
+            lambda place: (
+                bool(figures.chosen[rows[place]]) if focus.message is None else row_at(place) == focus.message
+            ),
             figures.options,
+            pinned=focus.message is not None,
         )
         return sketch.picture(rows=draw_table(sketch, table, first_row))
 
-    def _columns(self, sketch: Sketch, figures: Figures, focus: Focus) -> list[Column]:
-        messages, rows, places = self.trace.messages, figures.rows, self.index.shared(_place_names)
+    def _columns(self, row_at: Callable[[int], int], focus: Focus) -> list[Column]:
+        messages, places = self.trace.messages, self.index.shared(_place_names)
         unit, power = next((unit for unit in UNITS if self.trace.duration >= 10 ** unit[1]), UNITS[-1])
         decimals = power if focus.span < 10**6 else max(power - 3, min(power, 3))
 
         def column(title: str, sort: str, need: int, words: Callable[[int], str], numeric: bool = True) -> Column:
-            return Column(title, lambda place: words(int(rows[place])), numeric=numeric, sort=sort, need=need)
+            return Column(title, lambda place: words(row_at(place)), numeric=numeric, sort=sort, need=need)
 
         def flight(row: int) -> str:
             return self._fault(row) or NANOSECONDS.words(messages.receive_time[row] - messages.send_time[row])
 
         def warning(place: int) -> str:
-            return STATE_COLOURS[State.WAIT] if self._fault(int(rows[place])) else ""
+            return STATE_COLOURS[State.WAIT] if self._fault(row_at(place)) else ""
 
         return [
             column("Sent", "sent", 7, lambda row: f"{messages.send_time[row] / 10**power:,.{decimals}f} {unit}"),

@@ -20,7 +20,7 @@ from viz.views.palette import STATE_COLOURS
 from viz.views.scene import Rect, Surface
 from viz.views.view import Cell, Options, Picture, Sheet, Spot
 
-SPINNING = "MPI usually spins while it waits, so a busy CPU need not be doing useful work."
+SPINNING = "MPI spins while it waits, and that counts as CPU use."
 _SORTS = ("rank", "host", "core", "CPU", "computing", "memory")
 
 
@@ -88,7 +88,7 @@ class ResourcesChart(Chart[Figures]):
             return Column("", paint=paint, need=need)
 
         def name(place: int) -> str:
-            return f"{order[place]} {ranks.process[order[place]]}"
+            return rank_name(self.trace, order[place]).removeprefix("Rank ")
 
         def core(place: int) -> str:
             return "" if ranks.core[order[place]] == NONE else str(ranks.core[order[place]])

@@ -80,7 +80,7 @@ class Sketch:
     def caption(self, text: str, colour: str = "", spot: Spot | None = None) -> None:
         """On a low surface it is cut short; its tooltip has all of it."""
         rest = self.rest
-        lines = self.surface.wrapped(text, rest.width, max(1, min(3, self.surface.height // (14 * self.line))))
+        lines = self.surface.wrapped(text, rest.width, max(1, min(3, self.surface.height // (9 * self.line))))
         for number, line in enumerate(lines):
             self.text(rest.left, self.top + (number + 0.5) * self.line, line, colour or self.muted)
         self.spot(rest._replace(height=len(lines) * self.line), spot or Spot([text]))

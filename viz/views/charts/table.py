@@ -9,6 +9,7 @@ from viz.views.scene import Rect
 from viz.views.view import Options, Spot
 
 ORDERS = ("descending", "ascending")  # the values of the option "order"
+PINNED = -1
 _PADDING = 7
 _ARROW_ROOM = 12
 _NARROWEST_TEXT = 110
@@ -36,16 +37,19 @@ class Table:
     spot: Callable[[int], Spot | None] = lambda row: None
     selected: Callable[[int], bool] = lambda row: False
     options: Options | None = None  # "sort" and "order", if it can be sorted
+    pinned: bool = False  # if not all rows fit, the row PINNED stays above them
 
 
 def draw_table(sketch: Sketch, table: Table, first_row: int = 0, rect: Rect | None = None) -> tuple[int, int]:
     """Fills the rest of the sketch, or `rect`. Gives the `rows` of its Picture."""
     rect = rect or sketch.rest
     height = sketch.line + (8 if rect.height > 14 * sketch.line else 4)
-    shown = min(table.length, max(1, int(rect.height // height) - 1))
+    room = max(1, int(rect.height // height) - 1)
+    pinned = [PINNED] if table.pinned and table.length > room > 1 else []
+    shown = min(table.length, room - len(pinned))
     first = max(0, min(first_row, table.length - shown))
-    rows = range(first, first + shown)
-    body = Rect(rect.left, rect.top + height, rect.width, shown * height)
+    rows = [*pinned, *range(first, first + shown)]
+    body = Rect(rect.left, rect.top + height, rect.width, len(rows) * height)
     for place, row in enumerate(rows):
         band = body._replace(top=body.top + place * height, height=height)
         if table.selected(row):
@@ -53,8 +57,9 @@ def draw_table(sketch: Sketch, table: Table, first_row: int = 0, rect: Rect | No
             sketch.box(band._replace(width=3), ACCENT)
         elif row % 2:
             sketch.box(band, sketch.theme.tint(0.04))
-    sketch.box(body._replace(top=body.top - 1, height=1), sketch.theme.tint(0.45))
-    sketch.spot(body, lambda x, y: table.spot(first + int((y - body.top) // height)))
+    for place in range(len(pinned) + 1):
+        sketch.box(body._replace(top=body.top + place * height - 1, height=1), sketch.theme.tint(0.45))
+    sketch.spot(body, lambda x, y: table.spot(rows[int((y - body.top) // height)]))
     x = rect.left
     for column, width in _widths(sketch, table.columns, rows, rect.width):
         _draw_head(sketch, column, Rect(x, rect.top, width, height), table.options)
@@ -96,7 +101,7 @@ def _draw_head(sketch: Sketch, column: Column, rect: Rect, options: Options | No
     sketch.spot(rect, Spot([*lines, "Click to sort by it."], options={"sort": column.sort, "order": order}))
 
 
-def _widths(sketch: Sketch, columns: Sequence[Column], rows: range, room: float) -> list[tuple[Column, float]]:
+def _widths(sketch: Sketch, columns: Sequence[Column], rows: Sequence[int], room: float) -> list[tuple[Column, float]]:
     """The columns that fit. Spare room goes first to text that would be cut, then to paintings, or else to all."""
     measure = sketch.surface.text_width
     sizes = []
@@ -104,7 +109,7 @@ def _widths(sketch: Sketch, columns: Sequence[Column], rows: range, room: float)
         head = measure(column.title) + (_ARROW_ROOM if column.sort else 0)
         cells = max((measure(column.words(row)[:200]) for row in rows), default=0) if column.words else 0
         full = max(head, _NARROWEST_PAINTING if column.paint else cells)
-        least = full if column.numeric or column.paint else max(head, min(full, _NARROWEST_TEXT))
+        least = full if column.numeric or column.paint else max(head, min(full, max(_NARROWEST_TEXT, room / 4)))
         # In steps, so that the columns keep still while the rows scroll.
         least, full = (-(-size // 8) * 8 + 2 * _PADDING for size in (least, full))
         sizes.append((column, least, full))

@@ -88,7 +88,7 @@ class TrafficChart(Chart[Figures]):
         ]
         left, step = label_room(sketch, *scales), NANOSECONDS.words(figures.wide[1] - figures.wide[0])
         title = f"{_LAYERS[sent].capitalize()} sent in each {step}"
-        upper = draw_plot(sketch, rest._replace(height=half), title, scales[0], left, below=0)
+        upper = draw_plot(sketch, rest._replace(height=half - 6), title, scales[0], left, below=0)
         title = f"{_LAYERS[flying].capitalize()} in flight"
         lower = draw_plot(sketch, Rect(rest.left, rest.top + half, rest.width, half + ruler), title, scales[1], left)
         columns, areas = Curves(sketch, upper, figures.wide, focus), Curves(sketch, lower, figures.fine, focus)

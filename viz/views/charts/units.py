@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from groundwork.words import format_bytes, format_seconds
 
 Tick = tuple[float, str]
+_TINY = 1e-290
 
 
 def format_number(value: float) -> str:
@@ -27,8 +28,8 @@ class Unit:
 
     def ticks(self, low: float, high: float, most: int) -> list[Tick]:
         """About `most` round steps. The first tick is at or below `low`, and the last at or above `high`."""
-        if high - low <= 1e-12 * abs(high):
-            high = low + (abs(low) / 10 or 1)
+        if high - low <= max(1e-12 * abs(high), _TINY):
+            high = low + (abs(low) / 10 if abs(low) > _TINY else 1)
         suffix, size = self._multiple(max(abs(low), abs(high)))
         wanted = (high / size - low / size) / max(most, 1)
         if self.whole and size == 1:

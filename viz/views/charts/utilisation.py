@@ -64,10 +64,7 @@ class UtilisationChart(Chart[Figures]):
         if found.own:
             rect = rect._replace(height=rect.height - _STRIP - sketch.line - 6)
         computing = np.average(found.states.get(State.COMPUTE, 0 * found.edges[1:]), weights=np.diff(found.edges))
-        title = (
-            f"{figures.noun.capitalize()}s in each state; on average {format_number(computing)} of {whole:,} compute"
-        )
-        title += f" ({format_share(computing / whole)})"
+        title = f"{figures.noun.capitalize()}s in each state; {format_share(computing / whole)} compute on average"
         plot = draw_plot(sketch, rect, title, linear_scale(COUNT, 0, whole, rect.height - 60, exact=True))
         curves = _stack(sketch, plot, found.edges, found.states, focus, fade=found.selected is not None)
         if found.selected is not None:
