@@ -28,8 +28,8 @@ def test_summary_of_a_known_run():
             "parallel": 0.5,
             "load_balance": pytest.approx(50 / 90),
             "communication": 0.9,
-            "serialisation": None,
-            "transfer": None,
+            "serialisation": 1.0,
+            "transfer": 0.9,
         },
     }
 

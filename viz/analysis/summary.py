@@ -7,6 +7,8 @@ import numpy as np
 from groundwork.words import counted, format_bytes, format_seconds
 from tracer.trace import NONE, Role, Trace
 from viz.analysis.activity import main_threads
+from viz.analysis.causes.ideal import ideal_duration
+from viz.analysis.index import Index
 from viz.analysis.nesting import computing_time
 
 CALLS_SHOWN = 12
@@ -20,7 +22,7 @@ def summarise(trace: Trace) -> dict[str, Any]:
         "complete": trace.complete,
         "messages": count_messages(trace),
         "calls": _calls(trace),
-        "efficiency": _efficiency(trace),
+        "efficiency": efficiencies(Index(trace)),
         "overhead": trace.overhead,
         "clock_error": None if trace.clock_error is None else trace.clock_error / 1e9,
     }
@@ -52,19 +54,23 @@ def _calls(trace: Trace) -> dict[str, dict[str, float]]:
     return dict(sorted(calls.items(), key=lambda call: -call[1]["time"]))
 
 
-def _efficiency(trace: Trace) -> dict[str, float | None]:
+def efficiencies(index: Index) -> dict[str, float | None]:
     """The POP factors, from the time that each rank's main thread spent computing."""
     factors: dict[str, float | None] = dict.fromkeys(
         ("parallel", "load_balance", "communication", "serialisation", "transfer")
     )
+    trace = index.trace
     if not trace.duration:
         return factors
     useful = computing_time(trace)[main_threads(trace)]
     mean, most = float(useful.mean()), float(useful.max())
+    ideal = ideal_duration(index)
     return factors | {
         "parallel": mean / trace.duration,
         "load_balance": mean / most if most else None,
         "communication": most / trace.duration,
+        "serialisation": most / ideal if ideal else None,
+        "transfer": ideal / trace.duration,
     }
 
 
@@ -110,6 +116,8 @@ def _efficiency_lines(efficiency: dict[str, float | None]) -> list[str]:
         ("parallel", "Parallel efficiency", "share of all ranks' time spent computing"),
         ("load_balance", "  Load balance", "computing of the average rank, against the busiest"),
         ("communication", "  Communication", "share of the run that the busiest rank computed"),
+        ("serialisation", "    Serialisation", "the same, if messages took no time"),
+        ("transfer", "    Transfer", "length of the run if they took none, against the real one"),
     )
     return [
         f"{name:<20}{efficiency[key]:>7.1%}   {meaning}"

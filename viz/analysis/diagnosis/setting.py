@@ -1,0 +1,84 @@
+"""What bends every other figure of a run, and how much waiting is worth a word."""
+
+from collections import Counter
+from typing import Literal
+
+import numpy as np
+
+from groundwork.words import counted, format_seconds
+from tracer.trace import NONE, Trace
+from viz.analysis.activity import main_threads
+from viz.analysis.index import Index
+from viz.analysis.nesting import computing_time
+
+HEAVY_TRACING = 0.1
+WARNING_SHARE, INFO_SHARE = 0.1, 0.03  # of the time of all ranks
+SHORTEST_WARNING = 20_000_000  # nanoseconds; the system's scheduler alone causes delays of some milliseconds
+_IDLE = 0.25  # a coordinator computes less than this share of what the others do
+_HUB = 0.8
+
+
+class Setting:
+    def __init__(self, index: Index) -> None:
+        trace = self._trace = index.trace
+        self.useful = computing_time(trace)[main_threads(trace)]
+        self.crowded = _crowded_host(trace)
+        self.hub = _hub(trace)
+        others = np.delete(self.useful, self.hub) if self.hub is not None else self.useful
+        is_idle = self.hub is not None and self.useful[self.hub] < _IDLE * np.median(others)
+        self.coordinator = self.hub if is_idle else None  # a rank that is there to wait for the others
+        self.is_worker = np.arange(len(trace.ranks)) != self.coordinator
+
+    def share(self, nanoseconds: float) -> float:
+        return nanoseconds / max(1, self._trace.duration * len(self._trace.ranks))
+
+    def in_words(self, nanoseconds: float) -> str:
+        return f"{format_seconds(nanoseconds / 1e9)} ({self.share(nanoseconds):.0%} of all ranks' time)"
+
+    def severity(self, nanoseconds: float, delay: float) -> Literal["warning", "info"] | None:
+        if self.share(nanoseconds) >= WARNING_SHARE and delay >= SHORTEST_WARNING:
+            return "warning"
+        return "info" if self.share(nanoseconds) >= INFO_SHARE and delay >= SHORTEST_WARNING / 20 else None
+
+    def caveats(self) -> list[str]:
+        trace, found = self._trace, []
+        if self.crowded:
+            host, ranks, cores = self.crowded
+            on_host = f" on {host}" if len(set(trace.ranks.host)) > 1 else ""
+            found.append(
+                f"{ranks:,} ranks shared {counted(cores, 'core')}{on_host}, "
+                "so much of their waiting is waiting for a core. Use no more ranks than cores to judge speed."
+            )
+        if trace.overhead and trace.overhead >= HEAVY_TRACING:
+            found.append(
+                f"Tracing cost up to {trace.overhead:.0%} of a rank's time, so short calls look slower than they are."
+            )
+        if trace.clock_error and trace.clock_error > trace.duration / 100:
+            error = format_seconds(trace.clock_error / 1e9)
+            found.append(f"The clocks of the hosts may be off by {error}, and so may each wait between them.")
+        if not trace.complete:
+            found.append("The trace is incomplete, so what came after it is not known.")
+        if trace.origin == "imported":
+            found.append(
+                "Another tool recorded this trace. What it left out, such as a receive, is not taken for a fault."
+            )
+        return found
+
+
+def _crowded_host(trace: Trace) -> tuple[str, int, int] | None:
+    cores = dict(zip(trace.ranks.host, trace.ranks.host_cores.tolist(), strict=True))
+    hosts = Counter(trace.ranks.host).items()
+    return next(((host, ranks, cores[host]) for host, ranks in hosts if NONE != cores[host] < ranks), None)
+
+
+def _hub(trace: Trace) -> int | None:
+    """The rank at one end of nearly all messages, if at least two others send to it."""
+    messages, ranks = trace.messages, len(trace.ranks)
+    if ranks < 3 or not len(messages):
+        return None
+    ends = np.bincount(messages.sender, minlength=ranks) + np.bincount(messages.receiver, minlength=ranks)
+    hub = int(ends.argmax())
+    if ends[hub] < _HUB * len(messages):
+        return None
+    senders = np.count_nonzero(np.bincount(messages.sender[messages.receiver == hub]))
+    return hub if senders >= max(2, (ranks - 1) / 2) else None
