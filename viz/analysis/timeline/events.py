@@ -80,14 +80,14 @@ def intervals_of(index: Index, wanted_regions: np.ndarray) -> Ints:
     return np.flatnonzero(wanted_regions[index.trace.intervals.region])
 
 
-def selected_spans(index: Index, step_id: str | None, region: int | None, site: int | None) -> Spans | None:
+def selected_spans(index: Index, step_ids: tuple[str, ...], region: int | None, site: int | None) -> Spans | None:
     """When the threads were in intervals that fit all that is given; None if nothing is given, or nothing fits."""
     regions, intervals = index.trace.regions, index.trace.intervals
-    if step_id is None and region is None and site is None:
+    if not step_ids and region is None and site is None:
         return None
     fits = np.ones(len(intervals), bool)
-    if step_id is not None:
-        fits &= np.append(regions.step_id == step_id, False)[intervals.step]
+    if step_ids:
+        fits &= np.append(np.isin(regions.step_id, step_ids), False)[intervals.step]
     if region is not None:
         fits &= intervals.region == region
     if site is not None:

@@ -131,7 +131,7 @@ class LogicalView(View[Steps]):
             codes = np.rint(np.minimum(logical.lateness / max(1, latest), 1) * (_SHADES - 1)).astype(np.int64)
         fits = np.ones(len(calls), bool)
         if focus.step_id is not None:
-            fits &= np.append(self.trace.regions.step_id == focus.step_id, False)[intervals.step[calls]]
+            fits &= np.append(np.isin(self.trace.regions.step_id, focus.step_ids), False)[intervals.step[calls]]
         for wanted, column in ((focus.region, intervals.region), (focus.site, intervals.site)):
             fits &= True if wanted is None else column[calls] == wanted
         codes += len(full) * (~fits & fits.any())

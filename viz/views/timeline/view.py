@@ -81,12 +81,12 @@ class Timeline(View[Figures]):
         return {name: values for name, values in choices.items() if name not in absent}
 
     def depends_on(self, focus: Focus) -> Hashable:
-        return focus.start, focus.end, focus.hidden, focus.step_id, focus.region, focus.site
+        return focus.start, focus.end, focus.hidden, focus.step_ids, focus.region, focus.site
 
     def measure(self, focus: Focus, options: Options) -> Figures:
         for make in (MessageLinks, TransferLinks, Operations, Landmarks, overview.Overview, lanes, _notice):
             self.index.shared(make)
-        selected = self._selected(focus.step_id, focus.region, focus.site)
+        selected = self._selected(focus.step_ids, focus.region, focus.site)
         return Figures(focus, self.defaults() | dict(options), self._order(options.get("order", "rank")), selected)
 
     def draw(self, figures: Figures, surface: Surface, focus: Focus, first_row: int = 0) -> Picture:
