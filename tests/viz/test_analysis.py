@@ -18,6 +18,8 @@ def test_summary_of_a_known_run():
         "ranks": 3,
         "duration": 0.1,
         "complete": True,
+        "overhead": None,
+        "clock_error": None,
         "messages": {"count": 1, "bytes": 64, "unmatched_sends": 0, "unmatched_receives": 0, "backwards": 0},
         "calls": {
             "MPI_Barrier": {"count": 1, "time": 0.08},
