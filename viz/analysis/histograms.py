@@ -33,7 +33,7 @@ def durations(trace: Trace, start: int, end: int, selection: Selection, hidden: 
     intervals, state = trace.intervals, trace.regions.state
     wanted = selection.intervals(trace) & overlapping(intervals.start, intervals.end, start, end)
     if hidden:
-        wanted &= ~np.isin(state, list(hidden))[intervals.region]
+        wanted &= ~np.isin(state, list(hidden - {State.COMPUTE}))[intervals.region]
     rows = np.flatnonzero(wanted).astype(np.int32)
     values = intervals.end[rows]
     values -= intervals.start[rows]

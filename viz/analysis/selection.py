@@ -35,7 +35,7 @@ class Selection:
         if self.region is not None:
             return str(regions.name[self.region])
         if self.step_id is not None:
-            return str(next(iter(regions.name[regions.step_id == self.step_id]), self.step_id))
+            return f"“{next(iter(regions.name[regions.step_id == self.step_id]), self.step_id)}”"
         return f"rank {self.rank}"
 
     def intervals(self, trace: Trace) -> Mask:

@@ -120,6 +120,7 @@ def test_profile_rows_select_and_follow_the_legend():
     [
         ({}, 1006, 86),
         ({"step_id": "give"}, 2, 40),
+        ({"step_id": "give", "hidden": frozenset({State.COMPUTE})}, 2, 40),
         ({"region": TEST}, 1000, 10),
         ({"region": SOLVE}, 2, 80),
         ({"region": SEND, "site": 0}, 2, 15),

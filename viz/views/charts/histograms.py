@@ -25,6 +25,8 @@ from viz.views.scene import Rect, Surface
 from viz.views.view import Options, Picture, Sheet, Spot
 
 _SCALES = ("linear", "logarithmic")
+_CALL_STATES = list(State)[1:]
+_LAYER_NAMES = STATE_NAMES | {State.COMPUTE: "Step or region"}  # which need not compute: it may be all calls
 _LEAST_HEIGHT = 2  # so that one outlier among millions shows
 
 
@@ -53,7 +55,9 @@ class DurationsChart(Chart[Figures]):
         found, selection, sketch = figures.found, figures.selection, self.sketch(surface)
         what = selection.describe(self.trace) if selection else ""
         what = what if selection.is_code else f"the calls of {what}" if what else "all calls"
-        sketch.legend(state_keys((each for each in State if found.counts[each].any() or each in focus.hidden), focus))
+        sketch.legend(
+            state_keys((each for each in _CALL_STATES if found.counts[each].any() or each in focus.hidden), focus)
+        )
         if not (count := found.counts.sum()):
             return sketch.hint(f"Nothing to count in this range, of {what}.")
         least, mean, most = map(NANOSECONDS.words, (found.least, found.sums.sum() / count, found.most))
@@ -61,7 +65,7 @@ class DurationsChart(Chart[Figures]):
         by_time = figures.options["height"] == "time"
         heights, unit = (found.sums, NANOSECONDS) if by_time else (found.counts, COUNT)
         title = f"{'Time in' if by_time else 'Count of'} {what}"
-        colours = [STATE_COLOURS[state] for state in State]
+        colours = [ACCENT, *(STATE_COLOURS[state] for state in _CALL_STATES)]
         plot = _draw_columns(
             sketch, title, unit, heights, colours, figures.options, lambda at: self._spot(found, focus, at)
         )
@@ -76,7 +80,7 @@ class DurationsChart(Chart[Figures]):
         lines = [" to ".join(map(NANOSECONDS.words, found.edges[place : place + 2]))]
         for state in State:
             if count := found.counts[state, place]:
-                lines.append(f"{STATE_NAMES[state]}: {count:,.0f} in {NANOSECONDS.words(found.sums[state, place])}")
+                lines.append(f"{_LAYER_NAMES[state]}: {count:,.0f} in {NANOSECONDS.words(found.sums[state, place])}")
         if (interval := int(found.examples[place])) == NONE:
             return Spot([*lines, "None"], focus)
         trace = self.trace
@@ -89,12 +93,12 @@ class DurationsChart(Chart[Figures]):
     def sheet(self, figures: Figures) -> Sheet:
         found = figures.found
         rows = [
-            (low / 1e9, high / 1e9, STATE_NAMES[state], int(count), float(found.sums[state, place]) / 1e9)
+            (low / 1e9, high / 1e9, _LAYER_NAMES[state], int(count), float(found.sums[state, place]) / 1e9)
             for place, (low, high) in enumerate(pairwise(found.edges.tolist()))
             for state in State
             if (count := found.counts[state, place])
         ]
-        return Sheet(["from (s)", "below (s)", "state", "count", "time (s)"], rows)
+        return Sheet(["from (s)", "below (s)", "kind", "count", "time (s)"], rows)
 
 
 class SizesChart(Chart[Figures]):
