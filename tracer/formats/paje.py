@@ -110,14 +110,14 @@ def _plain(name: str) -> str:
     return "".join(letters).strip() or "unnamed"
 
 
-def _values(trace: Trace) -> tuple[list[tuple[str, str, State]], Ints]:
-    """The type, name and state of each value, and the value of each region. A type may have a name only once."""
-    regions, values = trace.regions, {("S", _COMPUTE): (0, State.COMPUTE)}
+def _values(trace: Trace) -> tuple[list[tuple[str, State]], Ints]:
+    """The name and state of each value, and the value of each region. A type may have a name only once."""
+    regions, values = trace.regions, {_COMPUTE: (0, State.COMPUTE)}
     numbers = [
-        values.setdefault(("E" if role == Role.MARK else "S", _plain(name)), (len(values), State(state)))[0]
+        NONE if role == Role.MARK else values.setdefault(_plain(name), (len(values), State(state)))[0]
         for name, state, role in zip(regions.name, regions.state, regions.role, strict=True)
     ]
-    return [(kind, name, state) for (kind, name), (_, state) in values.items()], np.array(numbers, np.int32)
+    return [(name, state) for name, (_, state) in values.items()], np.array(numbers, np.int32)
 
 
 def _containers(trace: Trace) -> Iterator[tuple[str, str, str, str]]:
@@ -130,7 +130,7 @@ def _containers(trace: Trace) -> Iterator[tuple[str, str, str, str]]:
         yield f"t{thread}", "T", "run", f"Rank {rank}" + f" thread {number}" * bool(number)
 
 
-def _definitions(trace: Trace, values: Sequence[tuple[str, str, State]], colours: Mapping[State, str]) -> Iterator[str]:
+def _definitions(trace: Trace, values: Sequence[tuple[str, State]], colours: Mapping[State, str]) -> Iterator[str]:
     def colour(state: State) -> str:
         return '"' + " ".join(f"{part / 255:.3f}" for part in bytes.fromhex(colours[state][1:])) + '"'
 
@@ -150,33 +150,33 @@ def _definitions(trace: Trace, values: Sequence[tuple[str, str, State]], colours
         title += f" {number}" * (title in taken)
         taken.add(title)
         yield f'{_Event.DefineVariableType:d} C{number} T "{title}" {colour(State.MANAGEMENT)}'
-    for number, (kind, name, state) in enumerate(values):
-        yield f'{_Event.DefineEntityValue:d} v{number} {kind} "{name}" {colour(state)}'
+    for number, (name, state) in enumerate(values):  # only of states: ViTE complains of any others
+        yield f'{_Event.DefineEntityValue:d} v{number} S "{name}" {colour(state)}'
     for alias, kind, parent, name in _containers(trace):
         yield f'{_Event.CreateContainer:d} 0 {alias} {kind} {parent} "{name}"'
 
 
 def _states(trace: Trace, value_of: Ints) -> list[_Lines]:
     """A thread computes from its start to its end, and each interval is pushed on that."""
-    intervals, threads, count = trace.intervals, trace.threads, int(value_of.max(initial=0)) + 1
+    intervals, threads = trace.intervals, trace.threads
     enters, rows = brackets(intervals.depth)
     rows = np.where(enters, rows, np.roll(rows, 1))
     is_mark = trace.regions.role == Role.MARK
     if is_mark.any():
         kept = enters | ~is_mark[intervals.region[rows]]
         enters, rows = enters[kept], rows[kept]
-    pop = (_Event.PopState, "S")
-    phrases = [(_Event.PushState, f"S v{value}") for value in range(count)]
-    phrases += [*((_Event.NewEvent, f"E v{value}") for value in range(count)), pop]
-    chosen = np.where(
-        enters, (value_of + count * is_mark).astype(np.int32)[intervals.region[rows]], np.int32(2 * count)
-    )
+    phrases = [
+        (_Event.NewEvent, f'E "{_plain(name)}"') if value == NONE else (_Event.PushState, f"S v{value}")
+        for name, value in zip(trace.regions.name, value_of, strict=True)
+    ]
+    phrases.append((_Event.PopState, "S"))
+    chosen = np.where(enters, intervals.region[rows], np.int32(len(phrases) - 1))
     times = np.where(enters, intervals.start[rows], intervals.end[rows])
     every = np.arange(len(threads))
     return [
-        _Lines(threads.start, every, phrases[:1], np.zeros_like(every)),
+        _Lines(threads.start, every, [(_Event.PushState, "S v0")], np.zeros_like(every)),
         _Lines(times, intervals.thread[rows], phrases, chosen),
-        _Lines(threads.end, every, [pop], np.zeros_like(every)),
+        _Lines(threads.end, every, phrases[-1:], np.zeros_like(every)),
     ]
 
 

@@ -33,15 +33,15 @@ class Arrows:
     def bundled(self) -> bool:
         return len(self.rows) < self.in_sight
 
-    def shapes(self, colour: str, layout: Layout) -> list[Shape]:
+    def shapes(self, colour: str, head: str, layout: Layout) -> list[Shape]:
         size = min(strokes.HEAD_LENGTH, max(3.5, layout.row_height / 2.5))
         alone = self.counts == 1
         bundles = strokes.bands(self.lines[~alone], min(_BUNDLE_WIDTH, size / 3), size * self.arrives[~alone])
         return [
             Lines(self.lines[alone], colour, 0.7 if len(self.rows) > NEVER_BUNDLED else 0.85),
-            Polygons(strokes.heads(self.lines[self.arrives & alone], size), colour, 0.9),
+            Polygons(strokes.heads(self.lines[self.arrives & alone], size), head, 0.9),
             Polygons(bundles, colour, 0.5),
-            Polygons(strokes.heads(self.lines[self.arrives & ~alone], size), colour, 0.6),
+            Polygons(strokes.heads(self.lines[self.arrives & ~alone], size), head, 0.6),
         ]
 
 

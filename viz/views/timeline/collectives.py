@@ -48,7 +48,7 @@ def find_ties(index: Index, layout: Layout) -> Ties:
     found, thinned = _with_room(index, layout)
     parts = np.concatenate([np.zeros(0, np.int32), *map(operations.parts, found)])
     numbers, threads = collectives.operation[parts], intervals.thread[collectives.call[parts]]
-    xs, ys = np.rint(layout.x(operations.meetings[numbers])) + 0.5, layout.y(threads)
+    xs, ys = np.rint(layout.x(operations.meetings[numbers])) + 0.5, layout.y(threads) - layout.bar_height * 0.3
     firsts = np.flatnonzero(np.diff(numbers, prepend=-1))
     spines = np.stack([xs[firsts], np.minimum.reduceat(ys, firsts), xs[firsts], np.maximum.reduceat(ys, firsts)], 1)
     shown = layout.shows(threads)

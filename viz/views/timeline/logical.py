@@ -24,12 +24,13 @@ from viz.views.timeline.rows import Rows
 from viz.views.timeline.spots import holds, interval_spot, legend_spot, message_spot
 from viz.views.view import Options, Picture, Sheet, Spot, View
 
-_NARROWEST_STEP = 18  # pixels, unless all are asked for
+_NARROWEST_STEP = 28  # pixels, unless all are asked for
 _WIDEST_STEP = 90
 _THINNEST_ROW, _TALLEST_ROW = 12, 88
 _MOST_ARROWS = 1500
 _SHADES = 32
 _LATE = ("#fbe8a6", "#ef8a34", "#8f1239")  # from on time to latest; it darkens steadily, so needs no colour vision
+_LATE_IN_DARK = ("#454c5a", "#b5582a", "#ffb454")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,9 @@ class LogicalView(View[Steps]):
         latest = int(logical.lateness[logical.steps < count].max())
         by_lateness = figures.options["colour"] == "lateness"
         states = [State(state) for state in np.unique(logical.states)]
-        entries = _scale(latest) if by_lateness else [legend.state_entry(s, s not in focus.hidden) for s in states]
+        entries = (
+            _scale(latest, theme) if by_lateness else [legend.state_entry(s, s not in focus.hidden) for s in states]
+        )
         placed = legend.place_entries(entries, surface, 4)
         top, total = round(placed[-1][0].bottom) + 3, len(figures.order)
         room = int(surface.height - top - chrome.ruler_height(surface) - surface.line_height - 2)
@@ -112,7 +115,7 @@ class LogicalView(View[Steps]):
         drawn = np.flatnonzero(
             (seen[logical.sends] | seen[logical.receives]) & (logical.steps[logical.receives] < count)
         )
-        if layout.area.width / count < _NARROWEST_STEP / 2:
+        if layout.area.width / count < _NARROWEST_STEP / 3:
             drawn = drawn[:0]
         drawn = drawn[:: len(drawn) // _MOST_ARROWS + 1]
         ends = np.stack([logical.sends[drawn], logical.receives[drawn]], 1)
@@ -127,7 +130,7 @@ class LogicalView(View[Steps]):
         if latest is None:
             full, codes = [STATE_COLOURS[state] for state in State], logical.states.astype(np.int64)
         else:
-            full = [_shade(number / (_SHADES - 1)) for number in range(_SHADES)]
+            full = [_shade(number / (_SHADES - 1), theme) for number in range(_SHADES)]
             codes = np.rint(np.minimum(logical.lateness / max(1, latest), 1) * (_SHADES - 1)).astype(np.int64)
         fits = np.ones(len(calls), bool)
         if focus.step_id is not None:
@@ -195,16 +198,17 @@ def _cells(grid: _Grid, colours: Ints, surface: Surface) -> Raster:
     return Raster(layout.area, pixels.view(np.uint8).reshape(-1, width, 4))
 
 
-def _shade(share: float) -> str:
-    return mix(_LATE[0], _LATE[1], 2 * share) if share < 0.5 else mix(_LATE[1], _LATE[2], 2 * share - 1)
+def _shade(share: float, theme: Theme) -> str:
+    first, middle, last = _LATE if theme.paper > theme.ink else _LATE_IN_DARK
+    return mix(first, middle, 2 * share) if share < 0.5 else mix(middle, last, 2 * share - 1)
 
 
-def _scale(latest: int) -> list[legend.Entry]:
+def _scale(latest: int, theme: Theme) -> list[legend.Entry]:
     def swatch(share: float, x: float, y: float) -> list[Shape]:
         return [
             Box(
                 Rect(round(x - chrome.SWATCH / 2), round(y - chrome.SWATCH / 2), chrome.SWATCH, chrome.SWATCH),
-                _shade(share),
+                _shade(share, theme),
             )
         ]
 

@@ -144,8 +144,8 @@ class Timeline(View[Figures]):
         labels = draw_lanes(index.activity, index.shared(lanes), layout, surface, codes)
         shapes.append(as_raster(codes, layout.area, theme, focus.hidden))
         shapes += frame.ties.shapes(theme, layout) if frame.ties else []
-        shapes += frame.transfers.shapes(_transfer_colour(theme), layout) if frame.transfers else []
-        shapes += frame.arrows.shapes(theme.ink, layout) if frame.arrows else []
+        shapes += frame.transfers.shapes(_transfer_colour(theme), theme.ink, layout) if frame.transfers else []
+        shapes += frame.arrows.shapes(theme.ink, theme.ink, layout) if frame.arrows else []
         shapes += labels + label_bars(index.activity, layout, surface, figures.selected)
         dead = Highlights(index.shared(Landmarks).open_calls.rows)
         for picked, colour in ((dead, signs.ALARM), (highlights, signs.ALARM), (self._picked(focus), theme.ink)):
