@@ -76,6 +76,10 @@ class Wire(PipeItem):
         for plug, side in route.ports:
             painter.setBrush(kind_colour(plug.kind))
             painter.drawEllipse(plug.point(side), PORT + 1, PORT + 1)
+        painter.setPen(QPen(QColor(look.text), 1.2))
+        painter.setBrush(kind_colour("send"))
+        for place in self.flight_places():
+            painter.drawPolygon(QPolygonF([place + QPointF(*corner) for corner in _DIAMOND]))
         if not route.label.isEmpty():
             painter.setPen(QPen(colour, 1))
             painter.setBrush(colour if self.deadlocked else QColor(look.canvas))
@@ -85,10 +89,6 @@ class Wire(PipeItem):
             box.adjust(text_width(self.subject.name, bold) + _SPACE, 0, 0, 0)
             ink = look.canvas if self.deadlocked else look.text if self.figure else look.muted
             draw_text(painter, box, self.figure or self.description, canvas_font(11), ink)
-        painter.setPen(QPen(QColor(look.text), 1.2))
-        painter.setBrush(kind_colour("send"))
-        for place in self.flight_places():
-            painter.drawPolygon(QPolygonF([place + QPointF(*corner) for corner in _DIAMOND]))
 
     def flight_places(self) -> list[QPointF]:
         """A route has a line from each of its ends, in their order, to where they meet."""

@@ -9,7 +9,7 @@ from codegen.model.drawing import Drawing
 from ide.canvas.canvas import Canvas
 from ide.checking import program_of
 from ide.document import Document
-from ide.selection import Selection
+from ide.selection import PROGRAM, Selection
 from ide.workflows.painting import Painted, RunPainter
 from viz.analysis.index import Index
 from viz.panes.focus import SharedFocus
@@ -77,6 +77,8 @@ class PaintedRun(QObject):
     def _select_on_drawing(self, focus: Focus) -> None:
         channel = self._painter.channel_of(focus.message) if self._painter and focus.message is not None else None
         wanted = Selection("channel", channel) if channel else Selection("step", focus.step_id or "")
+        if not wanted.name and self._document.selection.kind in ("step", "channel", "hub"):
+            wanted = PROGRAM
         if wanted.exists_in(self._document.drawing):
             self._linking = True
             self._document.select(wanted)

@@ -41,6 +41,8 @@ def test_the_drawing_follows_the_range_the_selection_and_the_replay(person, qtbo
     shared.set(replace(shared.value.unselected(), message=0, step_id="give"))
     assert person.window.document.selection == Selection("channel", "parcel")
     assert shared.value.message == 0
+    shared.set(shared.value.unselected())
+    assert person.window.document.selection == Selection()
 
     def diamond_at(time):
         shared.set(replace(shared.value, cursor=time * MS))

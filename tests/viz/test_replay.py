@@ -12,8 +12,10 @@ from tracer.trace import NONE, Messages, State, Threads
 from viz.analysis.index import Index
 from viz.analysis.moments import Moments
 from viz.analysis.steps import StepTimes, StepTraffic, Traffic
+from viz.analysis.timeline.events import selected_spans
 from viz.panes.focus import SharedFocus
 from viz.panes.replay import ReplayBar
+from viz.views.charts.chart import selection_of
 from viz.views.focus import Focus
 from viz.views.replay import RANGE_SECONDS, Replay, Speed
 
@@ -46,6 +48,13 @@ def test_a_message_counts_for_the_step_and_the_range_in_which_it_was_sent():
     traffic = StepTraffic(handover())
     assert traffic.messages(0, 45 * MS) == {"give": Traffic(1, 64)}
     assert traffic.messages(45 * MS, 100 * MS) == traffic.collectives(0, 100 * MS) == {}
+
+
+def test_all_the_steps_of_a_wire_are_selected():
+    focus = replace(WHOLE, step_id="never", more_steps=("give",))
+    assert np.flatnonzero(selection_of(focus).intervals(handover())).tolist() == [1]
+    assert selected_spans(Index(handover()), focus.step_ids, None, None).totals[-1] == 60 * MS
+    assert focus.unselected() == WHOLE
 
 
 def test_where_each_rank_stands():

@@ -20,6 +20,7 @@ class Selection:
     region: int | None = None
     step_id: str | None = None
     rank: int | None = None
+    more_steps: tuple[str, ...] = ()  # that go with `step_id`
 
     @property
     def is_code(self) -> bool:
@@ -35,7 +36,8 @@ class Selection:
         if self.region is not None:
             return str(regions.name[self.region])
         if self.step_id is not None:
-            return f"“{next(iter(regions.name[regions.step_id == self.step_id]), self.step_id)}”"
+            more = f" and {len(self.more_steps)} more" * bool(self.more_steps)
+            return f"“{next(iter(regions.name[regions.step_id == self.step_id]), self.step_id)}”{more}"
         return f"rank {self.rank}"
 
     def intervals(self, trace: Trace) -> Mask:
@@ -46,7 +48,7 @@ class Selection:
         if self.region is not None:
             return np.asarray((same_regions(trace) == same_regions(trace)[self.region])[intervals.region])
         if self.step_id is not None:
-            return np.asarray((regions.step_id == self.step_id)[intervals.region])
+            return np.asarray(np.isin(regions.step_id, [self.step_id, *self.more_steps])[intervals.region])
         calls: Mask = (regions.role == Role.CALL)[intervals.region]
         return calls if self.rank is None else calls & (trace.threads.rank == self.rank)[intervals.thread]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from html import escape
 from time import monotonic
 
 import qtawesome
@@ -167,6 +168,7 @@ class ReplayBar(QWidget):
         self.time.setMinimumWidth(self.fontMetrics().horizontalAdvance(f"{clock(focus.end, focus)} ") if replay else 0)
         self.time.setText("" if cursor is None else clock(cursor, focus))
         self.caption.setText(replay.caption(focus) if replay else "")
+        self.caption.setToolTip(self.caption.text() and f"<p>{escape(self.caption.text())}</p>")
 
 
 class _Scrubber(QSlider):

@@ -30,7 +30,7 @@ def selection_of(focus: Focus) -> Selection:
     if focus.region is not None:
         return Selection(region=focus.region)
     if focus.step_id:
-        return Selection(step_id=focus.step_id)
+        return Selection(step_id=focus.step_id, more_steps=focus.more_steps)
     return Selection(rank=focus.rank)
 
 

@@ -147,7 +147,7 @@ class ProfileChart(Chart[Figures]):
         if region == NONE:
             return bool(found.rank[row] == focus.rank)
         if step_id := self.trace.regions.step_id[region]:
-            return bool(step_id == focus.step_id)
+            return step_id in focus.step_ids
         named = focus.region is not None and figures.same[focus.region] == region
         if found.site[row] == NONE or focus.site is None:
             return bool(named)
