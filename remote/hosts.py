@@ -22,11 +22,14 @@ Line = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\r\n
 _EXPECTED = {
     "address": "a host name in quotes, with no spaces",
     "user": "a login name in quotes, with no spaces",
+    "jump": 'jump hosts as "user@name:port", with commas and no spaces between them',
+    "transport": '"paramiko" or "ssh"',
+    "keyring": "true or false",
     "port": "a whole number from 1 to 65535",
     "scheduler": '"none", "slurm", "pbs" or "sge"',
     "setup": "shell commands in quotes",
 }
-_LOGIN_KEYS = ("address", "port", "user", "key", "known_hosts")
+_LOGIN_KEYS = ("address", "port", "user", "key", "known_hosts", "jump", "transport", "keyring")
 
 
 class Host(BaseModel):
@@ -40,6 +43,9 @@ class Host(BaseModel):
     user: Word | None = None
     key: Line | None = None
     known_hosts: Line | None = None
+    jump: Word | None = None
+    transport: Literal["paramiko", "ssh"] | None = None
+    keyring: bool | None = None
     scheduler: Literal["none", "slurm", "pbs", "sge"] | None = None
     workdir: Line | None = None
     setup: Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")] = ""

@@ -73,6 +73,21 @@ class Outcome:
     remarks: tuple[Finding, ...] = ()
 
 
+@dataclass(frozen=True)
+class Question:
+    """What a login asks. The prompt may be the server's own text."""
+
+    prompt: str
+    echo: bool = False  # the answer is no secret
+    keep: bool | None = None  # the default of an offer to keep the answer in the keyring; None for no offer
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str = field(repr=False)
+    keep: bool = False
+
+
 class Observer:
     """Whoever started the job. Its methods are called one at a time, and not always on the caller's thread."""
 
@@ -86,3 +101,8 @@ class Observer:
     def ask_secret(self, prompt: str) -> str | None:
         """A password or passphrase, or None to give up."""
         return None
+
+    def answer(self, question: Question) -> Answer | None:
+        """As `ask_secret`, for those who can show what is typed, or offer to keep it."""
+        text = self.ask_secret(question.prompt)
+        return None if text is None else Answer(text, bool(question.keep))

@@ -51,3 +51,24 @@ class Transport(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+TERM = "xterm-256color"
+
+
+class Console(ABC):
+    """A shell on a pseudo-terminal. Every method may block, and one thread may read while another does the rest."""
+
+    @abstractmethod
+    def read(self) -> bytes:
+        """The next output, or b"" once the shell or the connection has ended."""
+
+    @abstractmethod
+    def write(self, data: bytes) -> None: ...
+
+    @abstractmethod
+    def resize(self, columns: int, rows: int) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Hang up. A `read` that waits returns."""

@@ -32,6 +32,7 @@ class KnownHosts:
         ]
         self._trusted = [entry for entry in entries if not entry.marker]
         self._revoked = [entry for entry in entries if entry.marker == "@revoked"]
+        self._certified = any(entry.marker == "@cert-authority" for entry in entries)
 
     def knows_algorithm(self, algorithm: str) -> bool:
         kind = "ssh-rsa" if algorithm.startswith("rsa-sha2") else algorithm
@@ -51,22 +52,29 @@ class KnownHosts:
             advice = "If its administrators confirm the new key, delete this line and connect again."
             raise UserError(message, advice, self._trusted[0].where, kind="host_key")
         question = f"{host} is not a known host. Its key is\n{shown}\nTrust it, if that is the key its site publishes?"
-        if not observer.confirm(question):
+        by_certificate = 'To trust it by its certificate, set transport = "ssh" for this host.'
+        if host.only_known_hosts or not observer.confirm(question + f"\n{by_certificate}" * self._certified):
             advice = (
                 "Compare it with the one that the site publishes, then accept it in the window, in a terminal "
                 f"with 'rankloom doctor --on HOST', or by adding it to {host.known_hosts[0]}."
             )
+            if host.only_known_hosts:
+                advice = f"Your ssh config allows only known keys: add it to {host.known_hosts[0]}."
+            advice += f" {by_certificate}" * self._certified
             raise UserError(f"The key of {host} ({shown}) is not known.", advice, kind="host_key")
         self._remember(key)
 
     def _remember(self, key: PKey) -> None:
-        path = self._destination.known_hosts[0]
+        path, name = self._destination.known_hosts[0], self._destination.known_as
+        if path == Path("none"):  # the ssh config's word for no file
+            return
+        name = HostKeys.hash_host(name) if self._destination.hash_name else name
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with path.open("a+b") as file:
                 file.seek(max(0, file.tell() - 1))
                 gap = "" if file.read() in (b"", b"\n") else "\n"
-                file.write(f"{gap}{self._destination.known_as} {key.get_name()} {key.get_base64()}\n".encode())
+                file.write(f"{gap}{name} {key.get_name()} {key.get_base64()}\n".encode())
         except OSError as error:
             message = f"The host's key cannot be stored: {error.strerror}."
             raise UserError(message, "Name another file with 'known_hosts'.", Place(str(path))) from None

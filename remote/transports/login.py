@@ -1,120 +1,91 @@
-"""Proving who we are to an SSH server. Secrets are asked for when they are needed, and never kept."""
+"""Proving who we are to an SSH server, in as many steps as it asks for."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from pathlib import Path
-from typing import Any, cast
 
 import paramiko
-from cryptography.exceptions import UnsupportedAlgorithm
-from paramiko.pkey import UnknownKeyType
 
-from groundwork.errors import UserError
-from groundwork.findings import Place
-from remote.hosts import Host, hosts_file
-from remote.job import Observer
+from groundwork.progress import Progress
+from remote.transports.answers import Answers, NoAnswer
 from remote.transports.destination import Destination
+from remote.transports.dialling import TRY_SYSTEM_SSH
+from remote.transports.keys import keys_for
+from remote.transports.line import NO_KEY, NOT_GIVEN, WRONG_ANSWER, interruptibly, refused
 
-_UNUSABLE_KEY = (OSError, ValueError, UnsupportedAlgorithm, paramiko.SSHException, UnknownKeyType)
+_MOST_STEPS = 8
 
 
 class Login:
-    def __init__(self, session: paramiko.Transport, host: Host, destination: Destination, observer: Observer) -> None:
-        self._session = session
-        self._host = host
-        self._destination = destination
+    def __init__(self, session: paramiko.Transport, destination: Destination, answers: Answers) -> None:
+        self._session, self._destination, self._answers = session, destination, answers
         self._user = destination.user
-        self._observer = observer
-        self._methods: list[str] = []  # those with which the server lets us go on
-        self._cause = "it accepted none of your keys"
-        self._answered = False
+        self._offered: list[str] = []  # the methods with which the server lets us go on
+        self._answered = False  # in this step
+        self._notice = ""  # what the server said without asking anything
 
-    def log_in(self) -> None:
+    def log_in(self, progress: Progress) -> None:
+        # The server may take its time, as when it waits for a tap on a phone.
+        interruptibly(self._take_steps, progress, lambda _: None)
+        self._answers.accepted()
+
+    def _take_steps(self) -> None:
         try:
             self._session.auth_none(self._user)
         except paramiko.BadAuthenticationType as refusal:
-            self._methods = list(refusal.allowed_types)
-        if "publickey" in self._methods:
-            self._offer_keys()
-        if not self._session.is_authenticated() and self._session.is_active():
-            self._answer_questions()
-        if not self._session.is_authenticated():
-            message = f"{self._destination} refused the login of '{self._user}': {self._cause}."
-            advice = f"Check 'user' and 'key' in {hosts_file()}, and that you can log in with ssh."
-            raise UserError(message, advice, kind="login")
+            self._offered = list(refusal.allowed_types)
+        with closing(keys_for(self._destination, self._answers)) as keys:
+            ways: dict[str, Callable[[], list[str]]] = {
+                "publickey": lambda: self._offer_keys(keys),
+                "keyboard-interactive": lambda: self._session.auth_interactive(self._user, self._answer_prompts),
+                "password": self._give_password,
+            }
+            untried = [method for method in self._destination.methods if method in ways]
+            for _ in range(_MOST_STEPS):
+                method = next((method for method in untried if method in self._offered), None)
+                if self._session.is_authenticated() or not self._session.is_active() or not method:
+                    break
+                if not self._step(ways[method]):
+                    untried.remove(method)
+        if self._session.is_authenticated():
+            return
+        if not self._session.is_active():
+            raise refused(self._destination, "it hung up, as servers do after too many keys or too long a wait")
+        if "publickey" in self._offered:
+            raise refused(self._destination, NO_KEY)
+        raise refused(self._destination, f"it asks for {' or '.join(self._offered)}", TRY_SYSTEM_SSH)
 
-    def _offer_keys(self) -> None:
-        with closing(_keys(self._host, self._destination, self._observer)) as keys:
-            for key in keys:
-                with suppress(paramiko.SSHException):
-                    self._methods = self._session.auth_publickey(self._user, key)
-                    return
-                if not self._session.is_active():  # servers hang up after a few keys
-                    return
-
-    def _answer_questions(self) -> None:
-        """One try only: sites lock an account after a few wrong passwords."""
+    def _step(self, way: Callable[[], list[str]]) -> bool:
+        """An answer gets one try only: sites lock an account after a few wrong passwords."""
+        self._answered = False
         try:
-            if "password" in self._methods:
-                password = self._ask(f"Password of {self._user}@{self._destination.address}:")
-                self._methods = self._session.auth_password(self._user, password, fallback=False)
-            if "keyboard-interactive" in self._methods:
-                self._session.auth_interactive(self._user, self._answer_prompts)
-        except paramiko.AuthenticationException:
-            self._cause = "the password or code was wrong" if self._answered else self._cause
-        except _NoAnswer:
-            pass
+            self._offered = way()
+        except NoAnswer:
+            raise refused(self._destination, NOT_GIVEN) from None
+        except (paramiko.SSHException, EOFError, OSError):
+            if not self._answered:
+                return False
+            self._answers.rejected()
+            cause = WRONG_ANSWER if self._session.is_active() else "it hung up after the password or code"
+            raise refused(self._destination, cause + f" ({self._notice})" * bool(self._notice)) from None
+        return True
+
+    def _offer_keys(self, keys: Iterator[paramiko.PKey]) -> list[str]:
+        for key in keys:
+            with suppress(paramiko.SSHException):
+                return self._session.auth_publickey(self._user, key)
+            if not self._session.is_active():
+                break
+        raise paramiko.AuthenticationException
+
+    def _give_password(self) -> list[str]:
+        password = self._answers.get(f"Password of {self._user}@{self._destination.address}:")
+        self._answered = True
+        return self._session.auth_password(self._user, password, fallback=False)
 
     def _answer_prompts(self, title: str, instructions: str, prompts: list[tuple[str, bool]]) -> list[str]:
-        return [self._ask("\n".join(filter(None, [title, instructions, prompt.strip()]))) for prompt, _ in prompts]
-
-    def _ask(self, prompt: str) -> str:
-        answer = self._observer.ask_secret(prompt)
-        self._answered = answer is not None
-        if answer is None:
-            self._cause = "it asks for a password or code, and none was given"
-            raise _NoAnswer
-        return answer
-
-
-class _NoAnswer(Exception):
-    """The user would not or could not answer."""
-
-
-def _keys(host: Host, destination: Destination, observer: Observer) -> Generator[paramiko.PKey, None, None]:
-    """The key that the host names, the agent's, the usual files, and last those that need a passphrase."""
-    locked: list[Path] = []
-    if host.key:
-        yield from _open_keys(destination.keys, locked, required=True)
-    with suppress(paramiko.SSHException), closing(paramiko.Agent()) as agent:
-        yield from agent.get_keys()
-    if not host.key:
-        yield from _open_keys(destination.keys, locked, required=False)
-    for path in locked:
-        if passphrase := observer.ask_secret(f"Passphrase of the key {path}:"):
-            try:
-                key = _load(path, passphrase)
-            except _UNUSABLE_KEY:
-                raise UserError("The passphrase is wrong.", "Try again.", Place(str(path)), kind="login") from None
-            yield key
-        elif host.key:
-            advice = "Enter it when asked, or add the key to your agent with ssh-add."
-            raise UserError("This key needs a passphrase.", advice, Place(str(path)), kind="login")
-
-
-def _open_keys(paths: list[Path], locked: list[Path], required: bool) -> Iterator[paramiko.PKey]:
-    for path in paths:
-        try:
-            yield _load(path, None)
-        except (TypeError, paramiko.PasswordRequiredException):  # TypeError is cryptography's word for it
-            locked.append(path)
-        except _UNUSABLE_KEY as error:
-            if required:
-                cause = error.strerror if isinstance(error, OSError) else "it is not an OpenSSH or PEM private key"
-                advice = f"Set 'key' in {hosts_file()} to your private key, the file without .pub."
-                raise UserError(f"The key cannot be read: {cause}.", advice, Place(str(path)), kind="login") from None
-
-
-def _load(path: Path, passphrase: str | None) -> paramiko.PKey:
-    # Annotated as str, but handed on to cryptography, which takes only bytes.
-    return paramiko.PKey.from_path(path, cast(Any, passphrase and passphrase.encode()))
+        said = "\n".join(filter(None, [self._notice, title.strip(), instructions.strip()]))
+        self._notice = "" if prompts else said
+        preamble = f"{self._user}@{self._destination.address} asks:\n{said}".strip()
+        given = [self._answers.get(prompt.strip(), preamble, echo=echo) for prompt, echo in prompts]
+        self._answered |= bool(given)
+        return given

@@ -6,7 +6,6 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 from threading import Timer
 
@@ -16,8 +15,7 @@ from paramiko import HostKeys
 from groundwork.errors import UserError
 from groundwork.progress import Cancelled, Progress
 from remote.hosts import Host
-from remote.transports import connect
-from remote.transports.destination import destination_of
+from remote.transports import connect, disconnect
 from tests.remote.running import SIZE_IN_C, Person, in_c
 from tests.sshd import make_key, running_sshd
 from tests.support import need
@@ -42,8 +40,10 @@ def host_of(server, **changes):
 
 
 def greet(host, person=None, progress=None):
-    with closing(connect(host, person or Person(), progress or Progress())) as transport:
-        return transport.run("echo hello").stdout
+    try:
+        return connect(host, person or Person(), progress or Progress()).run("echo hello").stdout
+    finally:
+        disconnect(host)
 
 
 def test_an_unknown_key_is_refused_unless_confirmed_and_then_remembered(sshd, tmp_path):
@@ -136,8 +136,6 @@ def test_an_alias_from_the_ssh_config(sshd, tmp_path):
         f'UserKnownHostsFile "{known}"\nHost inner\nProxyJump campus\n'
     )
     assert greet(Host(name="test", address="campus")) == b"hello\n"
-    with pytest.raises(UserError, match="jump host"):
-        destination_of(Host(name="test", address="inner"))
 
 
 def test_a_closed_port(sshd):
