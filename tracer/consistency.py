@@ -43,7 +43,7 @@ def _check_ranges(trace: Trace) -> None:
     # A column's name means the same in every table.
     ranges = {
         "rank sender receiver source target": (0, ranks),
-        "root": (NONE, ranks),
+        "root chosen": (NONE, ranks),
         "thread": (0, len(trace.threads)),
         "region": (0, regions),
         "step": (NONE, regions),

@@ -232,6 +232,15 @@ class Unfinished(Table):
 
 
 @dataclass(frozen=True, eq=False)
+class Choices(Table):
+    """Each rank's receives and successful probes from any source, in the order in which it made them."""
+
+    call: Ints = column(np.int32)  # interval
+    tag: Ints = column(np.int32)  # that it asked for, or ANY
+    chosen: Ints = column(np.int32)  # the sender, or NONE if that is not known
+
+
+@dataclass(frozen=True, eq=False)
 class Transfers(Table):
     """One-sided transfers, from the rank that held the data to the rank that got it."""
 
@@ -291,6 +300,7 @@ class Trace:
     polls: Polls = field(default_factory=Polls.of)
     members: Members = field(default_factory=Members.of)
     unfinished: Unfinished = field(default_factory=Unfinished.of)
+    choices: Choices = field(default_factory=Choices.of)
     accesses: Accesses = field(default_factory=Accesses.of)
     origin: Literal["measured", "imported", "simulated"] = "measured"
     complete: bool = True

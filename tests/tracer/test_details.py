@@ -3,6 +3,7 @@
 import numpy as np
 
 from tests.tracer.launching import PROGRAMS, calls_of, name_of, rank_of
+from tracer.replaying import replay_files
 from tracer.trace import ANY, CPU_TIME, MEMORY, NONE, EventClass, Operation, Reduction, Role, SendMode, Wildcard
 
 
@@ -176,3 +177,20 @@ def test_a_killed_run_shows_what_each_rank_waited_or_polled_for(monitor, tmp_pat
         (Operation.PROBE, 0, 9, 0, polling),
     ]
     assert not trace.ranks.finished.any()
+
+
+def test_a_strict_run_hangs_where_a_free_one_lives_on_buffering(monitor, tmp_path):
+    assert monitor.trace(tmp_path / "free", 2, "details.c", "both_send").complete
+    trace = monitor.trace(tmp_path, 2, "details.c", "both_send", settings={"RANKLOOM_STRICT": "yes"}, fails=True)
+    assert [name_of(trace, call) for call in trace.threads.open_call] == ["MPI_Send"] * 2
+    assert trace.messages.mode.tolist() == [SendMode.SYNCHRONOUS] * 4
+
+
+def test_a_replay_repeats_the_matches_though_the_other_rank_is_slow_now(monitor, tmp_path):
+    first = monitor.trace(tmp_path / "first", 3, "details.c", "racing", 1)
+    assert monitor.output == "22222\n11111\n"
+    for name, content in replay_files(first).items():
+        (tmp_path / name).write_bytes(content)
+    again = monitor.trace(tmp_path, 3, "details.c", "racing", 2, settings={"RANKLOOM_REPLAY": tmp_path})
+    assert monitor.output == "22222\n11111\n"
+    assert replay_files(again) == replay_files(first)

@@ -96,6 +96,7 @@ def _trace_of(
         messages=communication.messages_of(activity, size),
         collectives=communication.collectives_of(activity),
         transfers=communication.transfers_of(activity),
+        choices=communication.choices_of(activity),
         accesses=communication.accesses_of(activity),
         unfinished=communication.unfinished_of(activity),
         counters=catalogue.counters(),

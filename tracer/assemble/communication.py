@@ -10,7 +10,19 @@ from tracer.assemble.raw import WILDCARD, What
 from tracer.assemble.words import Facts
 from tracer.matching import match_collectives, match_messages, next_on_channel, number_rows
 from tracer.table import Ints, selected
-from tracer.trace import ANY, NONE, Accesses, Collectives, Intervals, Messages, Operation, Transfers, Unfinished
+from tracer.trace import (
+    ANY,
+    NONE,
+    Accesses,
+    Choices,
+    Collectives,
+    Intervals,
+    Messages,
+    Operation,
+    Transfers,
+    Unfinished,
+    Wildcard,
+)
 
 _OPERATIONS = {
     What.SEND: Operation.SEND,
@@ -120,6 +132,20 @@ def collectives_of(activity: Activity) -> Collectives:
         bytes_received=facts.tag[parts.fact],
         datatype=facts.datatype.astype(np.int16)[parts.fact],
         reduction=(facts.detail & _FOUR_BITS).astype(np.int8)[parts.fact],
+    )
+
+
+def choices_of(activity: Activity) -> Choices:
+    facts = activity.facts
+    is_post, is_probe = facts.what == What.POST, facts.what == What.PROBE
+    own = _of_kind(activity, (is_post | is_probe) & (facts.detail & Wildcard.SOURCE != 0))
+    # A matched probe is a post too, and only that knows the sender.
+    own = selected(own, is_post[own.fact] | (own.outcome != NONE))
+    has_status = np.isin(_pick(facts.what, own.outcome), (What.RECEIVED, What.FOUND))
+    return Choices.of(
+        call=own.call,
+        tag=np.where(facts.detail[own.fact] & Wildcard.TAG, ANY, facts.tag[own.fact]),
+        chosen=np.maximum(facts.peer[np.where(has_status, own.outcome, own.fact)], NONE),
     )
 
 

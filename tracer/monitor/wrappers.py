@@ -8,6 +8,8 @@ _COMMUNICATORS = {
     "win": "call.on = rl_look_up(&rl_windows, (uintptr_t)win);",
     "file": "call.on = rl_look_up(&rl_files, (uintptr_t)file);",
 }
+# Inlining all that they call saves a third of the instructions, and is too slow to compile for every wrapper.
+_BUSIEST = ("MPI_Send", "MPI_Recv", "MPI_Isend", "MPI_Irecv", "MPI_Wait", "MPI_Waitall")
 
 
 def classes_source() -> str:
@@ -27,26 +29,42 @@ def wrappers_source() -> str:
 def _wrapper(call: Call, name: str, count: str, offset: str) -> str:
     parameters = call.parameters.replace("COUNT", count).replace("OFFSET", offset)
     real = f"P{name}({', '.join(call.arguments)})"
-    body = [call.always, *(_recording(call, real) if call.is_recorded else [f"return {real};"])]
-    return f"int {name}({parameters})\n{{\n" + "".join(f"    {line}\n" for line in body if line) + "}\n"
+    body = [call.always, *(_recording(call, real, _steered(call, name)) if call.is_recorded else [f"return {real};"])]
+    attribute = "__attribute__((flatten)) " if name in _BUSIEST else ""
+    return f"{attribute}int {name}({parameters})\n{{\n" + "".join(f"    {line}\n" for line in body if line) + "}\n"
 
 
-def _recording(call: Call, real: str) -> list[str]:
+def _replayed(call: Call, takes: bool) -> str:
+    return f"rl_replayed(&call, source, {'recvtag' if 'recvtag' in call.arguments else 'tag'}, {takes:d})"
+
+
+def _steered(call: Call, name: str) -> str:
+    """The real call, as a strict or replayed run changes it."""
+    is_replayed = "source" in call.arguments and not call.name.endswith("_init")
+    arguments = [
+        _replayed(call, not call.found) if is_replayed and each == "source" else each for each in call.arguments
+    ]
+    function = f"(rl_strict ? P{name.replace(call.name, call.strict)} : P{name})" if call.strict else f"P{name}"
+    return f"{function}({', '.join(arguments)})"
+
+
+def _recording(call: Call, real: str, steered: str) -> list[str]:
     event_class = f"RL_CLASS_{call.event_class.name if call.event_class else 'ALWAYS'}"
     later = "RL_LATER" if call.is_later else "0"
     if call.found:
         sought = "1, source, tag" if "source" in call.arguments else "0, 0, 0"
+        take = f"{_replayed(call, True)};" if "source" in call.arguments else ""
         middle = [
             "rl_begin_poll(&call);",
-            f"int result = {real};",
+            f"int result = {steered};",
             "if (!rl_took_place(result)) rl_enter(&call);",
-            f"else if ({call.found}) {{ {call.after} rl_enter(&call); }}",
+            f"else if ({call.found}) {{ {take}{call.after} rl_enter(&call); }}",
             f"else rl_poll_failed(&call, {sought});",
         ]
     else:
         middle = [
             "rl_enter(&call);",
-            f"int result = {real};",
+            f"int result = {steered};",
             call.after and f"if (rl_took_place(result)) {{ {call.after} }}",
         ]
     return [

@@ -2,6 +2,7 @@
 #include "rankloom.h"
 
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -177,6 +178,45 @@ static void stuck(void)
         MPI_Iprobe(0, 9, WORLD, &flag, IGNORE); /* the poll */
 }
 
+static void both_send(void)
+{
+    MPI_Request request;
+    alarm(1);
+    MPI_Isend(ints, 1, MPI_INT, 1 - rank, 1, WORLD, &request);
+    MPI_Send(ints, 1, MPI_INT, 1 - rank, 0, WORLD);
+    for (int tag = 0; tag < 2; tag++)
+        MPI_Recv(ints + 1, 1, MPI_INT, 1 - rank, tag, WORLD, IGNORE);
+    MPI_Wait(&request, IGNORE);
+    alarm(0);
+}
+
+/* On 3 ranks, numbered backwards. Rank `slow` sends last. */
+static void racing(int slow)
+{
+    MPI_Comm backwards;
+    MPI_Request request;
+    MPI_Message message;
+    MPI_Status status;
+    MPI_Comm_split(WORLD, 0, -rank, &backwards);
+    usleep(rank == slow ? 200000 : 0);
+    for (int tag = 0; rank > 0 && tag < 5; tag++)
+        MPI_Send(&rank, 1, MPI_INT, 2, tag, backwards);
+    for (int turn = 0; rank == 0 && turn < 2; turn++) {
+        int flag = 0;
+        MPI_Recv(ints, 1, MPI_INT, MPI_ANY_SOURCE, 0, backwards, IGNORE);
+        MPI_Irecv(ints + 1, 1, MPI_INT, MPI_ANY_SOURCE, 1, backwards, &request);
+        MPI_Wait(&request, IGNORE);
+        while (!flag)
+            MPI_Iprobe(MPI_ANY_SOURCE, 2, backwards, &flag, &status);
+        MPI_Recv(ints + 2, 1, MPI_INT, status.MPI_SOURCE, 2, backwards, IGNORE);
+        MPI_Mprobe(MPI_ANY_SOURCE, 3, backwards, &message, IGNORE);
+        MPI_Mrecv(ints + 3, 1, MPI_INT, &message, IGNORE);
+        MPI_Probe(MPI_ANY_SOURCE, 4, backwards, &status);
+        MPI_Recv(ints + 4, 1, MPI_INT, MPI_ANY_SOURCE, 4, backwards, IGNORE);
+        printf("%d%d%d%d%d\n", ints[0], ints[1], ints[2], ints[3], ints[4]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -191,6 +231,8 @@ int main(int argc, char **argv)
     PART(marks,);
     PART(usage,);
     PART(stuck,);
+    PART(both_send,);
+    PART(racing, atoi(argv[2]));
     MPI_Finalize();
     return 0;
 }

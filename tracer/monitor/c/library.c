@@ -17,6 +17,7 @@
 #include "calls.c"
 #include "requests.c"
 #include "collectives.c"
+#include "steering.c"
 #include "marks.c"
 #include "clocks.c"
 #include "lifetime.c"

@@ -57,6 +57,7 @@ static void rl_start(uintptr_t caller)
                              (double)(header->start_ns - header->first_ns + 1));
     rl_look_for_python(caller);
     rl_note_cost();
+    rl_prepare_steering();
     if (classes && *classes)
         rl_note("classes\t%u", (rl_classes = (unsigned)atoi(classes) | RL_CLASS_ALWAYS) & ~RL_CLASS_ALWAYS);
     rl_start_helper();

@@ -26,6 +26,7 @@ class Call:
     found: str = ""  # of a poll: the C condition that it found something; `after` runs only then
     is_later: bool = False  # another call ends what it begins
     is_recorded: bool = True
+    strict: str = ""  # the call that MPI gets in its place in a strict run
     since: int = 3  # the MPI_VERSION that brought it
 
     @property
@@ -50,4 +51,5 @@ class Call:
             before=self.before.replace(OWN_STATUS, ""),
             after="rl_requested(&call, request);",
             is_later=True,
+            strict=self.strict and f"MPI_I{self.strict[4:].lower()}",
         )

@@ -25,7 +25,15 @@ _FETCH = f"rl_batch batch;rl_open_fetch(&call, &batch, message, {DATA});rl_await
 _NO_REQUEST = "&(MPI_Request){MPI_REQUEST_NULL}"
 
 
-def _send(mode: SendMode) -> str:
+def _mode(mode: SendMode) -> str:
+    return f"(rl_strict ? {SendMode.SYNCHRONOUS} : {mode})" if mode is SendMode.STANDARD else str(mode)
+
+
+def _strict(mode: SendMode, name: str) -> str:
+    return name if mode is SendMode.STANDARD else ""
+
+
+def _send(mode: str) -> str:
     return f"rl_send(&call, {mode}, dest, tag, {DATA});"
 
 
@@ -34,7 +42,7 @@ def _receiving(name: str, parameters: str, tag: str, room: str, sending: str = "
     return Call(name, State.RECEIVE, _CLASS, parameters + STATUS, before, "rl_arrived(&call, RL_RECEIVED, status);")
 
 
-def _persistent(name: str, parameters: str, what: str, mode: int, peer: str) -> Call:
+def _persistent(name: str, parameters: str, what: str, mode: str, peer: str) -> Call:
     after = f"rl_persist(&call, request, {what}, {mode}, {peer}, tag, {DATA});"
     return Call(f"MPI_{name}_init", State.MANAGEMENT, _CLASS, parameters + REQUEST, after=after)
 
@@ -42,7 +50,10 @@ def _persistent(name: str, parameters: str, what: str, mode: int, peer: str) -> 
 _other = partial(Call, state=State.RECEIVE, event_class=_CLASS)
 
 _BLOCKING = [
-    *(Call(f"MPI_{name}", State.SEND, _CLASS, _OUT, _send(mode)) for name, mode in _MODES.items()),
+    *(
+        Call(f"MPI_{name}", State.SEND, _CLASS, _OUT, _send(_mode(mode)), strict=_strict(mode, "MPI_Ssend"))
+        for name, mode in _MODES.items()
+    ),
     _receiving("MPI_Recv", _IN, "tag", DATA),
 ]
 _EXCHANGES = [
@@ -52,14 +63,14 @@ _EXCHANGES = [
         "MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm",
         "recvtag",
         "rl_data_of(recvcount, recvtype)",
-        _send(SendMode.STANDARD),
+        _send(str(SendMode.STANDARD)),
     ),
     _receiving(
         "MPI_Sendrecv_replace",
         "void *buf, COUNT count, MPI_Datatype type, int dest, int tag, int source, int recvtag, MPI_Comm comm",
         "recvtag",
         DATA,
-        _send(SendMode.STANDARD),
+        _send(str(SendMode.STANDARD)),
     ),
 ]
 
@@ -68,8 +79,11 @@ CALLS = [
     *(call.nonblocking() for call in _BLOCKING),
     *_EXCHANGES,
     *(replace(call.nonblocking(), since=4) for call in _EXCHANGES),
-    *(_persistent(name, _OUT, "RL_SEND", mode, "dest") for name, mode in _MODES.items()),
-    _persistent("Recv", _IN, "RL_POST", 0, "source"),
+    *(
+        replace(_persistent(name, _OUT, "RL_SEND", _mode(mode), "dest"), strict=_strict(mode, "MPI_Ssend_init"))
+        for name, mode in _MODES.items()
+    ),
+    _persistent("Recv", _IN, "RL_POST", "0", "source"),
     _other("MPI_Probe", parameters=_PROBE + STATUS, before=OWN_STATUS + _LOOK, after=_FOUND),
     _other(
         "MPI_Iprobe", parameters=f"{_PROBE}, int *flag{STATUS}", before=OWN_STATUS, found="*flag", after=_LOOK + _FOUND

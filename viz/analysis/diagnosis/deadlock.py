@@ -7,7 +7,7 @@ import numpy as np
 
 from groundwork.findings import Finding
 from groundwork.words import format_bytes
-from tracer.trace import ANY, NONE, Operation, SendMode, Trace
+from tracer.trace import ANY, NONE, Operation, Trace
 from tracer.waitfor import Stuck, WaitFor, chain_from
 from viz.analysis.causes.places import interval_words, place_of
 from viz.analysis.diagnosis.told import Diagnosed, call_name, distinct, ranks_in_words, shown_by
@@ -108,8 +108,6 @@ def _advice(trace: Trace, chain: list[Stuck], is_cycle: bool) -> str:
         return f"Add the missing {missing}, or check the conditions and loop bounds around it."
     if kinds != {Operation.SEND}:
         return "Let one of these ranks send first, or use MPI_Sendrecv or nonblocking calls."
-    is_standard = trace.messages.mode[np.isin(trace.messages.send, left.call[rows])] == SendMode.STANDARD
-    why = (
-        f"A send of {format_bytes(int(left.bytes[rows[0]]))} need not be buffered: let" if is_standard.any() else "Let"
-    )
+    is_standard = any(call_name(trace, call) in ("MPI_Send", "MPI_Isend") for call in left.call[rows])
+    why = f"A send of {format_bytes(int(left.bytes[rows[0]]))} need not be buffered: let" if is_standard else "Let"
     return f"{why} one of these ranks receive first, or use MPI_Sendrecv or nonblocking calls."
