@@ -6,6 +6,7 @@ without which it would spend much longer looking for network hardware. The targe
 
 import argparse
 import os
+import shlex
 import subprocess
 import tempfile
 import time
@@ -68,7 +69,8 @@ def bare_script(window: MainWindow, folder: Path, ranks: int) -> str:
     (folder / "bare.c").write_text(generated.text)
     site = Site.probe(find_host(LOCAL), LocalTransport(), "c", Progress())
     launcher = choose_launcher(site, ranks, str(folder))
-    return f"{site.compiler('c').wrapper} -O2 -o bare bare.c -lm || exit\n{launcher.command(['./bare'])}"
+    defaults = shlex.join(f"{name}={value}" for name, value in launcher.defaults.items())
+    return f"{site.compiler('c').wrapper} -O2 -o bare bare.c -lm || exit\nexec env {defaults} {launcher.command} ./bare"
 
 
 def rename(window: MainWindow, number: int) -> None:

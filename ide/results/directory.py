@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
 from viz.views.view import View
 
@@ -20,18 +20,18 @@ class Directory(QListWidget):
     def __init__(self, views: Sequence[type[View[Any]]]) -> None:
         super().__init__()
         self.items: dict[str, QListWidgetItem] = {}
-        self._headings: list[QListWidgetItem] = []
         self.setAccessibleName("Views")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setStyleSheet("QListWidget { background: transparent; }")
+        self.viewport().setBackgroundRole(QPalette.ColorRole.Window)
+        self.setItemDelegate(_Rows(self))
         self.setMouseTracking(True)
         for group in dict.fromkeys(view.group for view in views):
             if group != "Overview":
-                self._headings.append(QListWidgetItem(group, self))
-                self._headings[-1].setForeground(QColor(_HEADING_COLOUR))
-                self._headings[-1].setFlags(Qt.ItemFlag.NoItemFlags)
-                self._headings[-1].setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
+                heading = QListWidgetItem(group, self)
+                heading.setForeground(QColor(_HEADING_COLOUR))
+                heading.setFlags(Qt.ItemFlag.NoItemFlags)
+                heading.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
             for view in views:
                 if view.group == group:
                     self.items[view.name] = item = QListWidgetItem(f"  {view.title}", self)
@@ -40,9 +40,6 @@ class Directory(QListWidget):
         self._fit_to_font()
         self.currentItemChanged.connect(lambda item: item and self.chosen.emit(item.data(_NAME)))
         self.itemEntered.connect(lambda item: self.pointed.emit(item.data(_PURPOSE) or ""))
-
-    def natural_width(self) -> int:
-        return self.sizeHintForColumn(0) + 14
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
@@ -54,8 +51,10 @@ class Directory(QListWidget):
             self._fit_to_font()
 
     def _fit_to_font(self) -> None:
-        metrics = self.fontMetrics()
-        for item in self.items.values():
-            item.setSizeHint(QSize(metrics.horizontalAdvance(item.text()), metrics.height() + 6))
-        for heading in self._headings:
-            heading.setSizeHint(QSize(0, metrics.height() + 12))
+        widest = max(self.fontMetrics().horizontalAdvance(item.text()) for item in self.items.values())
+        self.setFixedWidth(widest + self.verticalScrollBar().sizeHint().width() + 8)
+
+
+class _Rows(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return QSize(0, option.fontMetrics.height() + (6 if index.data(_NAME) else 12))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -98,13 +98,13 @@ class ResultsPane(QWidget):
         self.purpose.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.pointed = plain_label("", "hint")
 
-        self._rail, self._head, self._lower = self._make_rail(), self._make_head(), self._make_lower()
+        self._head, self._lower = self._make_head(), self._make_lower()
         self._split = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         for widget in (self.timeline, self._lower):
             self._split.addWidget(widget)
         self._split.setSizes([1000, 1000])
         row = _packed(QHBoxLayout(self))
-        row.addWidget(self._rail)
+        row.addWidget(self._make_rail())
         row.addWidget(QFrame(frameShape=QFrame.Shape.VLine, frameShadow=QFrame.Shadow.Sunken, maximumWidth=1))
         column = _packed(QVBoxLayout())
         row.addLayout(column, 1)
@@ -171,10 +171,6 @@ class ResultsPane(QWidget):
         page = Page(self.shared.value, pane.options, self.results.run.name, theme, first_row=pane.row_scroll.value())
         return _KINDS[self.current](self.results.index), page
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.FontChange:
-            self._fit_rail()
-
     def _show(self, name: str) -> None:
         if self.view_pane.view:
             self._options[self.view_pane.view.name] = self.view_pane.options
@@ -206,9 +202,6 @@ class ResultsPane(QWidget):
         part = results and focus.span < results.index.trace.duration and self.current != ComparisonView.name
         self.range.setText(describe_range(focus.start, focus.end) if part else "")
 
-    def _fit_rail(self) -> None:
-        self._rail.setFixedWidth(max(self.directory.natural_width(), self.with_timeline.sizeHint().width() + 12))
-
     def _make_rail(self) -> QWidget:
         close = QToolButton(autoRaise=True, icon=icon("close"), toolTip="Close the results (Ctrl+T)")
         close.setAccessibleName("Close the results")
@@ -224,13 +217,13 @@ class ResultsPane(QWidget):
         bottom.setSpacing(4)
         for widget in (self.pointed, self.with_timeline, self.export_button, self.past_button):
             bottom.addWidget(widget)
-        self._rail = QWidget()
-        column = _packed(QVBoxLayout(self._rail))
+        rail = QWidget()
+        rail.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
+        column = _packed(QVBoxLayout(rail))
         column.addLayout(top)
         column.addWidget(self.directory, 1)
         column.addLayout(bottom)
-        self._fit_rail()
-        return self._rail
+        return rail
 
     def _make_head(self) -> QWidget:
         head = QWidget()

@@ -115,9 +115,9 @@ class Feedback(QObject):
         self._end_run("\n".join([*run.notes, ending]), () if manifest.status == "cancelled" else manifest.findings)
         return f"{ending} The run is in {run.result.folder.path}"
 
-    def show_failure(self, error: UserError) -> str:
+    def show_failure(self, error: UserError, opening: bool = False) -> str:
         stopped = error.findings[0].kind == "cancelled"
-        ending = "Stopped." if stopped else "Nothing ran."
+        ending = "Stopped." if stopped else "The run cannot be opened." if opening else "Nothing ran."
         self._end_run(ending, () if stopped else error.findings)
         return ending
 

@@ -283,4 +283,4 @@ class MainWindow(QMainWindow):
     def _show_failure(self, error: UserError) -> None:
         if isinstance(error, SeveralPrograms):
             self.sources_bar.offer_programs(error.choices)
-        self.status.setText(self.feedback.show_failure(error))
+        self.status.setText(self.feedback.show_failure(error, opening=not self.panes.isEnabled()))

@@ -164,6 +164,7 @@ class Panes(QSplitter):
         for pane in (self.code, self.past_runs):
             target.addTab(pane, source.tabText(source.indexOf(pane)))
         others.setVisible(not joined)
+        messages.setUsesScrollButtons(joined)
         self._offer_code()
 
     def _offer_code(self) -> None:

@@ -9,9 +9,14 @@ from groundwork.errors import UserError
 from tests.support import ROOT
 from tests.viz.traces import handover, ring, trace_of
 from tracer.trace import State
+from viz.analysis.index import Index
 from viz.report.font import font
-from viz.report.plot import plot
+from viz.report.plot import Page, plot_view, view_named
 from viz.views.palette import STATE_COLOURS
+
+
+def plot(trace, name, path, title=""):
+    plot_view(view_named(name)(Index(trace)), path, Page(title=title))
 
 
 def test_png_shows_each_state_by_its_time(tmp_path):
@@ -26,7 +31,7 @@ def test_png_shows_each_state_by_its_time(tmp_path):
 def test_svg_keeps_text_as_text(tmp_path):
     plot(handover(), "timeline", tmp_path / "a.svg", "</text><script>\x00 µ")
     texts = [text.text for text in ElementTree.parse(tmp_path / "a.svg").iterfind("{*}text")]
-    assert {"</text><script> µ", "work <b>& café", "Rank 2 · hand"} <= set(texts)
+    assert {"</text><script> µ · Timeline", "work <b>& café", "Rank 2 · hand"} <= set(texts)
 
 
 def test_the_font_has_micro_and_accents():
@@ -58,3 +63,9 @@ def test_bad_requests_name_the_cure(tmp_path, view, name, words):
 def test_pictures_load_no_qt():
     code = "import sys, viz.report.plot; sys.exit('PySide6' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0
+
+
+def test_a_timeline_of_many_ranks_shows_them_all(tmp_path):
+    plot(ring(300, 2), "timeline", tmp_path / "a.svg")
+    texts = [text.text for text in ElementTree.parse(tmp_path / "a.svg").iterfind("{*}text")]
+    assert "Rank 288" in texts and not any("rows 1 to" in text for text in texts)

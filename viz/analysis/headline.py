@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from groundwork.words import counted, format_bytes, format_seconds
-from tracer.trace import State
+from tracer.trace import State, Trace
 from viz.analysis.index import Index
 from viz.analysis.summary import count_messages
 from viz.analysis.utilisation import state_times
@@ -26,7 +26,7 @@ def headline(index: Index) -> Headline:
     size = f"{format_seconds(trace.duration / 1e9)} on {counted(len(trace.ranks), 'rank')}"
     if (messages := count_messages(trace))["count"]:
         size += f", {counted(messages['count'], 'message')} ({format_bytes(messages['bytes'])})"
-    return Headline(size + ", incomplete" * (not trace.complete), _efficiency(index))
+    return Headline(size + ", incomplete" * (not trace.complete), (*_efficiency(index), *_crowding(trace)))
 
 
 def _efficiency(index: Index) -> tuple[str, ...]:
@@ -53,6 +53,14 @@ def _efficiency(index: Index) -> tuple[str, ...]:
     if balance < communication:
         return first, f"The work is uneven: rank {busiest} computed for {most}, the average rank for {mean}."
     return first, f"Much time goes into MPI: even the busiest rank, {busiest}, computed for only {most}."
+
+
+def _crowding(trace: Trace) -> list[str]:
+    """Without this the figures would blame the program for the machine."""
+    _, firsts, counts = np.unique(trace.ranks.host, return_index=True, return_counts=True)
+    cores = trace.ranks.host_cores[firsts]
+    crowded = np.flatnonzero((cores > 0) & (counts > cores))[:1]
+    return [f"{counts[host]:,} ranks took turns on {counted(int(cores[host]), 'core')}." for host in crowded]
 
 
 def _percent(share: float) -> str:

@@ -8,8 +8,6 @@ from typing import Any
 from groundwork.errors import UserError, did_you_mean
 from groundwork.files import write_atomically
 from groundwork.findings import Place
-from tracer.trace import Trace
-from viz.analysis.index import Index
 from viz.report.csv import write_csv
 from viz.report.font import LINE_HEIGHT, text_width
 from viz.report.png import DENSITY, as_png
@@ -53,11 +51,6 @@ def view_named(name: str) -> type[View[Any]]:
     return views[name]
 
 
-def plot(trace: Trace, view: str, path: Path, title: str = "") -> None:
-    """Write the named view of the whole run."""
-    plot_view(view_named(view)(Index(trace)), path, Page(title=title))
-
-
 def plot_view(view: View[Any], path: Path, page: Page | None = None) -> None:
     """Write the view as PNG, SVG or CSV, by the suffix of `path`."""
     page = page or Page()
@@ -79,6 +72,10 @@ def plot_view(view: View[Any], path: Path, page: Page | None = None) -> None:
             if not _lacks_rows(whole := draw(taller)):
                 picture, height = whole, taller
                 break
+        else:
+            if "fit" in view.offered().get("rows", ()) and "rows" not in page.options:
+                plot_view(view, path, replace(page, options={"rows": "fit", **page.options}))
+                return
     remarks = [] if focus.span >= view.trace.duration else [describe_range(focus.start, focus.end)]
     if picture.rows and _lacks_rows(picture):
         first = max(0, min(page.first_row, picture.rows[1] - picture.rows[0]))

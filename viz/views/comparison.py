@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from groundwork.words import format_seconds
 from viz.analysis.comparison import Comparison, Difference
@@ -14,10 +15,11 @@ from viz.views.palette import STATE_COLOURS, mix
 from viz.views.scene import Rect, Surface, moved
 from viz.views.timeline import Figures as TimelineFigures
 from viz.views.timeline import Frame, Timeline
+from viz.views.timeline.names import names_width
 from viz.views.view import Cell, Options, Picture, Sheet, Spot, View
 
 _SHOWN = ("differences", "timelines")
-_WIDE, _TOTALS_WIDTH = 62, 25  # in lines of text
+_WIDE, _TOTALS_WIDTH, _LOWEST_TIMELINE = 62, 25, 8  # in lines of text
 _SLOWER, _FASTER = "#d55e00", "#0072b2"
 
 
@@ -116,21 +118,29 @@ class ComparisonView(View[Figures]):
 
     def _draw_timelines(self, sketch: Sketch, figures: Figures, focus: Focus) -> Picture:
         surface, height, areas = sketch.surface, int(sketch.rest.height // 2), []
-        for label, (view, measured) in zip(labels(self.comparison), figures.timelines, strict=True):
+        if height < _LOWEST_TIMELINE * sketch.line:
+            return sketch.hint("Two timelines need more height.")
+        focus = Focus(focus.start, focus.end)  # a selection means nothing in the other run
+        names = [names_width(measured.order, surface) for _, measured in figures.timelines]
+        for label, (view, measured), own in zip(labels(self.comparison), figures.timelines, names, strict=True):
             bottom = sketch.top + height
             sketch.caption(label, sketch.ink)
-            top, part = round(sketch.top), replace(surface, height=max(1, round(bottom - sketch.top)))
-            frame = view.frame(measured, part, Focus(focus.start, focus.end), strip=False)
-            sketch.shapes += moved(frame.shapes, 0, top)
-
-            def spot_at(x: float, y: float, view: Timeline = view, frame: Frame = frame, top: int = top) -> Spot | None:
-                spot = view.spot_at(frame, Focus(focus.start, focus.end), x, y - top)
-                return spot and Spot(spot.lines)
-
-            sketch.spot(Rect(0, top, surface.width, part.height), spot_at)
-            areas += [frame.layout.area._replace(top=frame.layout.area.top + top)] if frame.layout else []
+            indent = max(names) - own  # so that the two rulers agree
+            rect = Rect(indent, round(sketch.top), surface.width - indent, max(1, bottom - sketch.top))
+            part = replace(surface, width=int(rect.width), height=int(rect.height))
+            frame = view.frame(measured, part, focus, strip=False)
+            sketch.shapes += moved(frame.shapes, rect.left, rect.top)
+            sketch.spot(rect, partial(_timeline_spot, view, frame, focus, rect))
+            if frame.layout:
+                area = frame.layout.area
+                areas.append(area._replace(left=area.left + rect.left, top=area.top + rect.top))
             sketch.top = bottom
         return sketch.picture(areas[0]._replace(height=areas[-1].bottom - areas[0].top) if areas else None)
+
+
+def _timeline_spot(view: Timeline, frame: Frame, focus: Focus, rect: Rect, x: float, y: float) -> Spot | None:
+    spot = view.spot_at(frame, focus, x - rect.left, y - rect.top)
+    return spot and Spot(spot.lines)
 
 
 def _spot(difference: Difference) -> Spot:
