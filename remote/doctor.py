@@ -12,7 +12,6 @@ from remote.hosts import Host, hosts_file
 from remote.job import Job, Observer, Program
 from remote.launchers import choose_launcher
 from remote.pipeline import run_connected
-from remote.schedulers import choose_scheduler
 from remote.site import Site
 from remote.transports import connect
 from remote.transports.base import last_words
@@ -49,7 +48,6 @@ class Check:
 def examine(host: Host, observer: Observer, progress: Progress) -> list[Check]:
     """Look for each tool, then prove those found with real jobs. What a failed check rules out is left out."""
     try:
-        choose_scheduler(host)
         with closing(connect(host, observer, progress)) as transport:
             return _examine(Site.probe(host, transport, "python", progress), progress)
     except UserError as error:

@@ -21,8 +21,9 @@ from tempfile import TemporaryFile
 from groundwork.errors import UserError
 from groundwork.progress import Progress
 from remote import shell
+from remote.environment import in_environment
 from remote.job import Program
-from remote.site import Site, in_environment
+from remote.site import Site
 from remote.transports.base import Reply
 from tracer.runs import RunFolder
 

@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_config_path
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import Field, StringConstraints, ValidationError
 
 from groundwork.errors import UserError, did_you_mean
 from groundwork.files import check_format, read_text
 from groundwork.findings import Place
+from remote.resources import EXPECTED, Line, Resources
 
 FORMAT = 1
 LOCAL = "local"
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\s\x00-]+[^\s\x00]*$")]
-Line = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\r\n\x00]+$")]
 
-_EXPECTED = {
+_EXPECTED = EXPECTED | {
+    "poll_interval": "a number of seconds from 0 to 3600",
     "address": "a host name in quotes, with no spaces",
     "user": "a login name in quotes, with no spaces",
     "jump": 'jump hosts as "user@name:port", with commas and no spaces between them',
@@ -32,10 +33,8 @@ _EXPECTED = {
 _LOGIN_KEYS = ("address", "port", "user", "key", "known_hosts", "jump", "transport", "keyring")
 
 
-class Host(BaseModel):
+class Host(Resources):
     """One table of the hosts file. What is left out is None, and is found out when the host is used."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
 
     name: str
     address: Word | None = None
@@ -47,6 +46,7 @@ class Host(BaseModel):
     transport: Literal["paramiko", "ssh"] | None = None
     keyring: bool | None = None
     scheduler: Literal["none", "slurm", "pbs", "sge"] | None = None
+    poll_interval: Annotated[float, Field(ge=0, le=3600)] | None = None
     workdir: Line | None = None
     setup: Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")] = ""
     python: Line | None = None
@@ -58,6 +58,16 @@ class Host(BaseModel):
     @property
     def is_local(self) -> bool:
         return self.address is None
+
+    @property
+    def has_queue(self) -> bool:
+        """Known only once the scheduler is named or detected."""
+        return self.scheduler not in (None, "none")
+
+    @property
+    def has_nodes(self) -> bool:
+        """Whether ranks may run on other machines than the one that we log in to."""
+        return self.has_queue or bool(self.machines)
 
     @property
     def label(self) -> str:

@@ -16,7 +16,7 @@ from remote.hosts import Host
 from remote.job import Job, Observer, Outcome
 from remote.launchers import choose_launcher
 from remote.record import JobRecord, JobState
-from remote.schedulers import Scheduler, choose_scheduler
+from remote.schedulers import Refused, Scheduler, Ticket, choose_scheduler
 from remote.scripts import job_scripts, python_command
 from remote.site import Site
 from remote.transports import connect
@@ -50,7 +50,6 @@ def run_job(
     Trouble with the host, the login or its tools raises UserError. What becomes of the program is the Outcome.
     `begin` is called once the host has done its part of the build. Until then the run folder is not touched.
     """
-    choose_scheduler(host)  # refuse before asking for a password
     try:
         with closing(connect(host, observer, progress)) as transport:
             return run_connected(job, host, transport, run, observer, progress, begin)
@@ -68,8 +67,8 @@ def run_connected(
     begin: Callable[[], None] = lambda: None,
 ) -> Outcome:
     """As `run_job`, over a transport that is open already. Raises Cancelled if stopped before the job starts."""
-    scheduler = choose_scheduler(host)
     folder = JobFolder(Site.probe(host, transport, job.program.language, progress))
+    scheduler, ticket = choose_scheduler(folder.site.host), Ticket(folder.id, str(folder.path))
     record = JobRecord(run, folder.id, host.name, str(folder.path))
     try:
         prepared = _prepare(job, folder, progress)
@@ -80,8 +79,9 @@ def run_connected(
             return outcomes.build_failed(prepared.log)
         folder.add(job_scripts(job, folder, prepared.command, prepared.start))
         outcome = _execute(job, folder, scheduler, record, run, observer, progress)
-        remarks = prepared.remarks
-        if job.trace and outcome.status in ("succeeded", "failed") and not any(run.raw.glob("*.notes")):
+        remarks = prepared.remarks + outcome.remarks
+        ran = outcome.status == "succeeded" or (outcome.finding and outcome.finding.kind == "crash")
+        if job.trace and ran and not any(run.raw.glob("*.notes")):
             linked = prepared.linked or linkage.examine(folder, prepared.command, prepared.start, Progress())
             remarks += (linkage.why_untraced(linked, outcome.status == "succeeded"),)
         return replace(outcome, remarks=remarks)
@@ -101,7 +101,7 @@ def run_connected(
             if record.state in (JobState.NEW, JobState.COLLECTED):
                 folder.remove()
             elif record.state is not JobState.ENDED:
-                folder.run(scheduler.cancel())
+                scheduler.cancel(transport, ticket)
 
 
 def _keep_sources(job: Job, run: RunFolder, build_log: bytes) -> None:
@@ -169,8 +169,13 @@ def _execute(
     observer: Observer,
     progress: Progress,
 ) -> Outcome:
+    transport, ticket = folder.site.transport, Ticket(folder.id, str(folder.path))
     record.advance(JobState.SUBMITTING)
-    folder.check(folder.run(scheduler.submit("start.sh")), "Starting the job")
+    try:
+        scheduler.submit(transport, ticket)
+    except Refused:
+        record.advance(JobState.COLLECTED)
+        raise
     record.advance(JobState.SUBMITTED)
     progress.report("Running")
     ending = watch(folder, scheduler, run, observer, progress, job.read_input)
@@ -178,9 +183,10 @@ def _execute(
 
     progress.report("Collecting")
     rank_exits = folder.run("cat rank_exits").stdout.decode(errors="replace")
+    last_word = scheduler.last_word(transport, ticket) if outcomes.needs_last_word(ending) else None
     built = projects.built_files(folder) if job.program.recipe in ("make", "cmake") else []
     folder.collect(run, [*job.program.files, *built])
     record.advance(JobState.COLLECTED)
     with run.stderr.open("rb") as stderr:
         stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_EXAMINED))
-        return outcomes.explain(job, ending, rank_exits, stderr.read().decode(errors="replace"))
+        return outcomes.explain(job, ending, rank_exits, stderr.read().decode(errors="replace"), last_word)

@@ -9,7 +9,7 @@ from pathlib import Path
 from groundwork.progress import Progress
 from remote.folder import JobFolder
 from remote.job import Observer, Stream
-from remote.schedulers import Scheduler
+from remote.schedulers import NoScheduler, PollFailed, Scheduler, Ticket
 from tracer.runs import RunFolder
 
 _CHUNK = 4 << 20
@@ -34,16 +34,25 @@ def watch(
     """Pass the job's input and output on as they come, and pass a wish to cancel to the job."""
     began = time.monotonic()
     stopping, fed = False, 0
+    ticket, queued, next_poll = Ticket(folder.id, str(folder.path)), True, 0.0
     with run.stdout.open("wb", buffering=0) as stdout, run.stderr.open("wb", buffering=0) as stderr:
         while True:
             if progress.cancelled and not stopping:
                 stopping = True
                 progress.report("Stopping")
-                folder.run(scheduler.cancel())
+                scheduler.cancel(folder.site.transport, ticket)
             if read_input and (given := read_input() if fed < _INPUT_LIMIT else b"") is not None:
                 folder.feed(given)
                 fed, read_input = fed + len(given), read_input if given else None
-            ending, news = _poll(folder, scheduler, stdout.tell(), stderr.tell())
+            if folder.site.host.has_queue and time.monotonic() >= next_poll:
+                with suppress(PollFailed):
+                    standing = scheduler.poll(folder.site.transport, [ticket])[ticket.id]
+                    queued = standing.state != "ended"
+                    waiting = f"Waiting in the queue{standing.reason and ': '}{standing.reason}"
+                    progress.report(waiting if standing.state == "waiting" else "Running")
+                next_poll = time.monotonic() + scheduler.poll_interval
+            alive = scheduler.is_alive() if isinstance(scheduler, NoScheduler) else str(queued).lower()
+            ending, news = _poll(folder, alive, stdout.tell(), stderr.tell())
             for (stream, data), file in zip(news.items(), (stdout, stderr), strict=True):
                 if data:
                     file.write(data)
@@ -73,12 +82,10 @@ def _wait_here(folder: Path, pause: float, seen: int | None, progress: Progress)
                 return
 
 
-def _poll(
-    folder: JobFolder, scheduler: Scheduler, stdout_at: int, stderr_at: int
-) -> tuple[Ending | None, dict[Stream, bytes]]:
+def _poll(folder: JobFolder, alive: str, stdout_at: int, stderr_at: int) -> tuple[Ending | None, dict[Stream, bytes]]:
     # The order matters: a job that is gone has written its exit file, and before that all of its output.
     script = f"""
-        if [ ! -e exit ] && {{ {scheduler.is_alive()}; }} 2>/dev/null; then echo
+        if [ ! -e exit ] && {{ {alive}; }} 2>/dev/null; then echo
         else cat exit 2>/dev/null || echo '- vanished'; fi
         tail -c +{stdout_at + 1} stdout 2>/dev/null | head -c {_CHUNK}
         tail -c +{stderr_at + 1} stderr 2>/dev/null | head -c {_CHUNK} >&2

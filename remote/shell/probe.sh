@@ -1,5 +1,5 @@
 # Describe the host's tools, as fields that each end with a NUL: a name, then its value.
-# Expects: workdir, python, mpicc, mpicxx, mpifort, mpiexec (each may be empty), own_bin, language.
+# Expects: workdir, scheduler, python, mpicc, mpicxx, mpifort, mpiexec (each may be empty), own_bin, language.
 
 say() { printf '%s\0%s\0' "$1" "$2"; }
 
@@ -49,6 +49,25 @@ if [ -n "$mpiexec" ]; then mpiexec=$(find_program "$mpiexec"); else mpiexec=$(be
 if [ -n "$mpicxx" ]; then mpicxx=$(find_program "$mpicxx"); else mpicxx=$(beside_mpicc mpicxx); fi
 say mpiexec "$mpiexec"
 [ -z "$mpiexec" ] || say mpi_version "$("$mpiexec" --version 2>&1)"
+[ -z "$mpicc" ] || say open_mpi "$("$mpicc" -showme:version 2>&1)"
+
+# Slurm may come with a qsub of its own, and both of the others have one.
+has() { command -v "$1" >/dev/null; }
+schedulers=
+! has sbatch || schedulers=slurm
+if has qsub && has qconf; then schedulers="$schedulers sge"; fi
+if has qsub && has qselect && has pbsnodes; then schedulers="$schedulers pbs"; fi
+say schedulers "$schedulers"
+say in_job "$SLURM_JOB_ID$PBS_JOBID${SGE_ROOT:+$JOB_ID}"
+case $scheduler:$schedulers in slurm:slurm* | :slurm*) say srun_plugins "$(srun --mpi=list 2>&1)" ;; esac
+case $scheduler:$schedulers in sge:*sge* | :\ sge*)
+    # Those that let a launcher start ranks on the job's nodes, each with its rule for laying them out.
+    say parallel_environments "$(for name in $(qconf -spl); do qconf -sp "$name"; done | awk '
+        $1 == "pe_name" { name = $2 }
+        $1 == "allocation_rule" { rule = $2 }
+        $1 == "control_slaves" && ($2 == "TRUE" || rule == "$pe_slots") { print name, rule }')"
+    ;;
+esac
 
 describe_wrapper() {
     [ -n "$2" ] || return 0

@@ -1,10 +1,21 @@
 # One rank: the launcher starts this, and this starts the program. So only the program is monitored,
 # and the first rank to fail is known whatever the launcher.
-# Expects: folder, scratch, start, trace and rank_limit (may be empty), classes, libmpi (candidates, one a line),
-# and the program in "$@".
+# Expects: job_id, folder, scratch, ranks, check, start, trace, strict, replay and rank_limit (may be empty), classes, libmpi (candidates, one a line),
+# threads and enter (may be empty), what node.sh defines, the program in "$@", and our own first argument in task.
+
+# Open MPI starts ranks by ssh without the job's environment.
+if [ "$RANKLOOM_JOB" != "$job_id" ]; then
+    export RANKLOOM_JOB="$job_id" RANKLOOM_TASK="$task"
+    [ -z "$enter" ] || eval "$enter"
+fi
+export RANKLOOM_RANKS="$ranks" RANKLOOM_ALONE="$folder/alone"
+[ -z "$threads" ] || export OMP_NUM_THREADS="$threads"
 
 mkdir -p -m 700 "$scratch" "$scratch/buffers" && [ -O "$scratch" ] || exit 1
-echo $$ >>"$scratch/ranks"
+if [ "$task" != check ]; then
+    echo $$ >>"$scratch/ranks"
+    [ -z "$enter" ] || leave_keeper "$PPID"
+fi
 cd "$start" || exit 1
 
 # PYTHONPATH splits at colons, and LD_PRELOAD at spaces too. The scratch folder's path has neither.
@@ -24,9 +35,12 @@ done <<END
 $libmpi
 END
 
+[ "$task" != check ] || eval "exec $check"
+
 if [ -n "$trace" ]; then
     ln -s "$folder/monitor/librankloom.so" "$scratch/librankloom.so" 2>/dev/null
     RANKLOOM_RAW=$folder/raw RANKLOOM_BUFFERS=$scratch/buffers RANKLOOM_CLASSES=$classes RANKLOOM_RANK_LIMIT=$rank_limit \
+        RANKLOOM_STRICT=$strict RANKLOOM_REPLAY=$replay \
         LD_PRELOAD=$scratch/librankloom.so${LD_PRELOAD:+:$LD_PRELOAD} "$@"
 else
     "$@"
@@ -35,5 +49,5 @@ code=$?
 
 signal=
 [ "$code" -le 128 ] || [ "$code" -ge 160 ] || signal=$(kill -l "$code")
-echo "${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-?}}} $code $signal" >>"$folder/rank_exits"
+echo "${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${SLURM_PROCID:-?}}}} $code $signal" >>"$folder/rank_exits"
 exit "$code"

@@ -59,7 +59,7 @@ def test_endless_output_is_stopped(local, monkeypatch):
 
 def test_a_job_that_is_killed_outright_is_not_waited_for(local, tmp_path):
     def kill_job_script(seen):
-        (pid_file,) = tmp_path.glob("w/jobs/*/pid")
+        (pid_file,) = tmp_path.glob("w/jobs/*/submission/out")
         os.kill(int(pid_file.read_text()), signal.SIGKILL)
 
     runner = local.having(workdir=str(tmp_path / "w"))
