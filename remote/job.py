@@ -8,6 +8,7 @@ from typing import Literal
 
 from groundwork.errors import UserError
 from groundwork.findings import Finding
+from groundwork.words import counted
 from tracer.runs import Status
 from tracer.trace import EventClass
 
@@ -39,13 +40,27 @@ class Program:
 
 
 @dataclass(frozen=True)
+class Replay:
+    """The wildcard matches of an earlier run."""
+
+    run: str  # its folder
+    ranks: int
+    files: Mapping[str, bytes]  # for the monitoring library
+
+
+@dataclass(frozen=True)
 class Recording:
     classes: frozenset[EventClass] = frozenset(EventClass)
     limit: int | None = None  # bytes of records over all ranks; None leaves it to the monitoring library
+    strict: bool = False  # standard sends are synchronous
+    replay: Replay | None = None
 
     def __post_init__(self) -> None:
         if not self.classes:
             raise UserError("No class of events is chosen.", "Choose at least one to record.")
+        if (self.strict or self.replay) and EventClass.POINT_TO_POINT not in self.classes:
+            what = "A strict run" if self.strict else "A replay"
+            raise UserError(f"{what} must record its messages.", "Record the class point-to-point too.")
 
 
 @dataclass(frozen=True)
@@ -63,6 +78,9 @@ class Job:
             raise UserError(f"A program cannot run on {self.ranks} ranks.", "Ask for 1 or more.")
         if self.timeout is not None and not 0 < self.timeout < math.inf:
             raise UserError(f"{self.timeout:g} is not a time limit.", "Give a number of seconds above 0.")
+        if (replay := self.recording.replay) and replay.ranks != self.ranks:
+            message = f"The run to replay had {counted(replay.ranks, 'rank')}, and this one would have {self.ranks:,}."
+            raise UserError(message, "Use the same number, or do without the replay.")
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ class Manifest(BaseModel):
     flags: list[str] = []
     arguments: list[str] = []
     command: list[str] = []  # of a program that was built already
+    strict: bool = False
+    replay: str = ""  # the folder of the run whose wildcard matches it repeated
     steps: list[MarkedStep] = []
     processes: list[tuple[str, int]] = []  # name and number of ranks, in rank order
     status: Status = "unfinished"

@@ -23,7 +23,9 @@ from tracer.trace import Trace
 def begin_manifest(job: Job, host: Host) -> Manifest:
     started = datetime.now().astimezone().isoformat(timespec="seconds")
     program = job.program
-    return Manifest(name=program.name, language=program.language, ranks=job.ranks, host=host.name, started=started)
+    manifest = Manifest(name=program.name, language=program.language, ranks=job.ranks, host=host.name, started=started)
+    manifest.strict, manifest.replay = job.recording.strict, job.recording.replay.run if job.recording.replay else ""
+    return manifest
 
 
 @dataclass(frozen=True)

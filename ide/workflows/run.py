@@ -46,7 +46,7 @@ def run_drawing(request: RunRequest, observer: Observer, progress: Progress) -> 
     base = attachments_folder(request.base, like)
     progress.report("Generating")
     with located_in(saved):
-        generated = generate(drawing, language, plain=not request.trace)
+        generated = generate(drawing, language, plain=not request.trace, strict=request.recording.strict)
         launch = plan_launch(generated.program, request.ranks, request.parameters)
         files = program_files(drawing, generated, base)
     # As they were understood, so that every language reads them alike.

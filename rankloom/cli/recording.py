@@ -1,11 +1,13 @@
 """The options that say what a run records."""
 
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from groundwork.errors import UserError, did_you_mean
+from rankloom.cli.streams import tell_notes
 
 if TYPE_CHECKING:
     from remote.job import Recording
@@ -20,9 +22,17 @@ LimitOption = Annotated[
     str | None,
     typer.Option("--trace-limit", metavar="SIZE", help="Stop tracing at this size over all ranks; 512M by default."),
 ]
+StrictOption = Annotated[
+    bool, typer.Option("--strict", help="Let each standard send wait for its receive, as MPI is allowed to.")
+]
+ReplayOption = Annotated[
+    Path | None,
+    typer.Option("--replay", metavar="RUN", help="Let receives from any rank take the messages that they took there."),
+]
 
 
-def chosen_recording(record: list[str] | None, limit: str | None) -> "Recording":
+def chosen_recording(record: list[str] | None, limit: str | None, strict: bool, replay: Path | None) -> "Recording":
+    from ide.workflows.steering import load_replay
     from remote.job import Recording
     from tracer.trace import EventClass
 
@@ -32,7 +42,10 @@ def chosen_recording(record: list[str] | None, limit: str | None) -> "Recording"
         if name not in known:
             advice = did_you_mean(name, known, f"Choose from: {', '.join(known)}.")
             raise UserError(f"'{name}' is not a class of events.", advice)
-    return Recording(frozenset(known[name] for name in names), None if limit is None else _size(limit))
+    size, replayed = None if limit is None else _size(limit), load_replay(replay) if replay else None
+    if replayed and not replayed.files:
+        tell_notes(["The run to replay received nothing from any rank, so the replay changes nothing."])
+    return Recording(frozenset(known[name] for name in names), size, strict, replayed)
 
 
 def _size(text: str) -> int:

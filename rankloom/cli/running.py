@@ -11,8 +11,8 @@ from groundwork.errors import UserError
 from groundwork.words import counted, format_seconds
 from rankloom.cli.options import HostOption, LanguageOption, RanksOption, SettingsOption, chosen_language
 from rankloom.cli.parameters import given_parameters
-from rankloom.cli.recording import LimitOption, RecordOption, chosen_recording
-from rankloom.cli.streams import Exit, say, show, tell, tell_notes
+from rankloom.cli.recording import LimitOption, RecordOption, ReplayOption, StrictOption, chosen_recording
+from rankloom.cli.streams import Exit, say, show, tell_notes
 
 if TYPE_CHECKING:
     from groundwork.progress import Progress
@@ -65,6 +65,8 @@ def run(
     timeout: TimeoutOption = None,
     record: RecordOption = None,
     limit: LimitOption = None,
+    strict: StrictOption = False,
+    replay: ReplayOption = None,
     no_trace: Annotated[bool, typer.Option("--no-trace", help="Run the plain program, and record nothing.")] = False,
 ) -> None:
     """Build a drawing or your own sources, run the program, and keep its output and trace.
@@ -77,7 +79,9 @@ def run(
 
     if no_trace and (record or limit):
         raise UserError("--record and --trace-limit are about the trace.", "Leave them out, or leave out --no-trace.")
-    arguments, recording = context.meta[_ARGUMENTS], chosen_recording(record, limit)
+    if no_trace and (strict or replay):
+        raise UserError("--strict and --replay work only while tracing.", "Leave them out, or leave out --no-trace.")
+    arguments, recording = context.meta[_ARGUMENTS], chosen_recording(record, limit, strict, replay)
     if len(files) > 1 or is_own_code(files[0]):
         if settings or language:
             raise UserError("-p and --language are for drawings.", "Give the program's arguments after --.")
@@ -116,12 +120,16 @@ def trace(
     timeout: TimeoutOption = None,
     record: RecordOption = None,
     limit: LimitOption = None,
+    strict: StrictOption = False,
+    replay: ReplayOption = None,
 ) -> None:
     """Run a program that is built already, and keep its output and trace."""
     from ide.workflows.own_code import Launch, run_command
     from rankloom.cli.terminal import standard_input
 
-    launch = Launch(ranks, host, folder, timeout, True, chosen_recording(record, limit), standard_input())
+    launch = Launch(
+        ranks, host, folder, timeout, True, chosen_recording(record, limit, strict, replay), standard_input()
+    )
     _attend(lambda observer, progress: run_command(command, Path.cwd(), launch, observer, progress))
 
 
@@ -152,16 +160,17 @@ def _attend(work: Callable[["Observer", "Progress"], "RunResult"]) -> None:
 
 
 def _report(result: "RunResult") -> None:
+    from rankloom.cli.traces import tell_findings
     from viz.analysis.summary import accuracy_of, count_messages, describe_odd_messages
 
     manifest, trace = result.manifest, result.trace
-    tell(finding for finding in manifest.findings if finding.kind != "cancelled")
+    told = tell_findings(result)
     ending = {"succeeded": "Finished. ", "cancelled": "Stopped. "}.get(manifest.status, "")
     if trace:
         tell_notes(trace.notes)
     if trace and manifest.status == "succeeded":
         messages = count_messages(trace)
-        tell_notes(describe_odd_messages(messages))
+        tell_notes(describe_odd_messages(messages | {"unmatched_sends": 0} if "unmatched_send" in told else messages))
         ending = (
             f"Finished after {format_seconds(trace.duration / 1e9)}, with {counted(messages['count'], 'message')}. "
         )

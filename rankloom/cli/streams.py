@@ -35,7 +35,11 @@ def say(text: str, end: str = "\n") -> None:
 
 def tell(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        say(f"{'note' if finding.severity == 'info' else finding.severity}: {finding}")
+        say(labelled(finding))
+
+
+def labelled(finding: Finding) -> str:
+    return f"{'note' if finding.severity == 'info' else finding.severity}: {finding}"
 
 
 def tell_notes(notes: Iterable[str]) -> None:

@@ -1,9 +1,17 @@
 """Commands that look at a trace."""
 
 import json
+import shlex
+from typing import TYPE_CHECKING
 
+import typer
+
+from groundwork.words import counted
 from rankloom.cli.options import JsonOption, TraceArgument
-from rankloom.cli.streams import show, tell_notes
+from rankloom.cli.streams import Exit, labelled, show, tell, tell_notes
+
+if TYPE_CHECKING:
+    from ide.workflows.results import RunResult
 
 
 def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
@@ -15,3 +23,35 @@ def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
     figures = summarise(trace)
     show(json.dumps(figures, indent=2) if as_json else describe_summary(figures))
     tell_notes(trace.notes)
+
+
+def diagnose(path: TraceArgument, as_json: JsonOption = False) -> None:
+    """Say what was wrong or slow in a run, and what to change."""
+    from ide.workflows.diagnosing import diagnose_run
+    from ide.workflows.results import open_run
+    from viz.analysis.index import Index
+
+    result = open_run(path)
+    diagnosis = diagnose_run(result.manifest, Index(result.required_trace()))
+    findings = [found.finding for found in diagnosis.findings]
+    if as_json:
+        show(json.dumps(diagnosis.as_json(), indent=2))
+    else:
+        caveats = "\n".join(f"note: {caveat}" for caveat in diagnosis.caveats)
+        show("\n\n".join(filter(None, [caveats, *map(labelled, findings), diagnosis.verdict])))
+    if any(finding.severity == "error" for finding in findings):
+        raise typer.Exit(Exit.FAILED)
+
+
+def tell_findings(result: "RunResult") -> set[str]:
+    """At the end of a run. Gives the kinds that it told."""
+    from ide.workflows.diagnosing import unasked_findings
+
+    findings, warnings = unasked_findings(result)
+    tell(findings)
+    command = shlex.join(["rankloom", "diagnose", str(result.folder.path)])
+    if warnings is None:
+        tell_notes([f"To see whether anything slowed it down: {command}"])
+    elif warnings:
+        tell_notes([f"{counted(warnings, 'thing')} slowed it down. For cause and cure: {command}"])
+    return {finding.kind for finding in findings}

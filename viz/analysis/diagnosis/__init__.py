@@ -1,11 +1,13 @@
 """Why a run was slow or wrong: a few findings, in the order in which to deal with them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from groundwork.words import counted
 from tracer.trace import Trace
 from viz.analysis.causes.critical_path import path_profile
 from viz.analysis.causes.dependencies import WaitKind
@@ -20,7 +22,7 @@ from viz.analysis.diagnosis.told import Diagnosed
 from viz.analysis.diagnosis.wrong_collectives import collective_mismatches
 from viz.analysis.index import Index
 
-__all__ = ["Diagnosed", "Diagnosis", "deadlock_in", "diagnose"]
+__all__ = ["Diagnosed", "Diagnosis", "deadlock_in", "diagnose", "errors_of"]
 
 MOST_SLOW = 5
 MOST_PATH_PLACES = 8
@@ -33,6 +35,16 @@ class Diagnosis:
     findings: list[Diagnosed]
     waiting: dict[str, float]  # seconds over all ranks, by kind of wait state
     path: list[tuple[str, float]]  # the places with most seconds on the critical path
+    is_whole: bool = True  # whether the trace covers the run
+
+    @property
+    def verdict(self) -> str:
+        severities = Counter(found.finding.severity for found in self.findings)
+        if counts := [counted(severities[each], each) for each in ("error", "warning") if severities[each]]:
+            return f"{' and '.join(counts)}."
+        if not self.is_whole:
+            return "No fault shows in the part that was recorded."
+        return "No error was found, and no waiting that calls for a change."
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -47,8 +59,8 @@ def diagnose(index: Index) -> Diagnosis:
     """Use `index.shared(diagnose)` to have it worked out once."""
     trace, caveats = index.trace, index.shared(Setting).caveats()
     if not len(trace.intervals) and len(trace.ranks) == 1:
-        return Diagnosis(caveats, [], {kind.name.lower(): 0.0 for kind in WaitKind}, [])
-    errors = list(_errors(trace))
+        return Diagnosis(caveats, [], {kind.name.lower(): 0.0 for kind in WaitKind}, [], trace.complete)
+    errors = index.shared(errors_of)
     # A run that hung has spent its time waiting, and nobody needs to be told so.
     is_hung = bool(errors) and not trace.complete
     slow = [] if is_hung else [*waiting_findings(index), *message_findings(index)]
@@ -65,7 +77,13 @@ def diagnose(index: Index) -> Diagnosis:
         [*errors, *slow, *wrong_messages.races(trace)],
         {kind.name.lower(): float(waiting[kind]) for kind in WaitKind},
         sorted(path.items(), key=lambda item: -item[1]),
+        trace.complete,
     )
+
+
+def errors_of(index: Index) -> list[Diagnosed]:
+    """Far quicker than the whole diagnosis."""
+    return list(_errors(index.trace)) if len(index.trace.intervals) else []
 
 
 def _errors(trace: Trace) -> Iterator[Diagnosed]:
