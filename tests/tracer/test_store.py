@@ -10,6 +10,7 @@ import pytest
 
 from groundwork.errors import UserError
 from tests.tracer.launching import calls_of
+from tests.viz.traces import ring
 from tracer.runs import Manifest, RunFolder
 from tracer.store import load_trace, save_trace
 from tracer.table import Table
@@ -143,3 +144,14 @@ def test_what_is_no_run_is_refused(tmp_path):
 def test_a_place_that_cannot_be_written_is_named(run):
     with pytest.raises(UserError, match="cannot be written"):
         save_trace(load_trace(run.path), run.manifest_file)
+
+
+def test_long_columns_come_back_whether_or_not_they_hold_one_number(tmp_path, monkeypatch):
+    monkeypatch.setattr("tracer.store._BATCH", 4)
+    trace = ring(2, 10)
+    trace = replace(trace, messages=replace(trace.messages, tag=np.int32(np.arange(20) > 13) + 5))
+    save_trace(trace, tmp_path)
+    loaded = load_trace(tmp_path)
+    for name in ("tag", "bytes", "receive_time", "sender"):
+        assert getattr(loaded.messages, name).tolist() == getattr(trace.messages, name).tolist()
+    assert loaded.messages.bytes.strides == (0,)

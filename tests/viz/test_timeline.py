@@ -19,6 +19,7 @@ from viz.views.scene import Raster, Surface, Text
 from viz.views.timeline import Timeline
 from viz.views.timeline.arrows import MOST_DRAWN
 from viz.views.timeline.strokes import lengths
+from viz.views.timeline.words import moment
 
 SURFACE = Surface(700, 300, Theme(), lambda text: 7 * len(text), 15)
 TALL = replace(SURFACE, width=1200, height=600)
@@ -78,7 +79,7 @@ def test_dense_arrows_are_bundled_and_the_legend_says_so():
     assert f"Message (~80,000 in {len(frame.arrows.rows)} bundles)" in texts(frame)
     assert frame.arrows.counts.sum() == pytest.approx(80_000, rel=0.01)
     assert set(frame.arrows.rows // 10_000) == set(range(8))
-    assert lengths(frame.arrows.lines).sum() * 2.2 < frame.layout.area.width * frame.layout.area.height / 20
+    assert lengths(frame.arrows.lines).sum() * 2 < frame.layout.area.width * frame.layout.area.height / 20
 
 
 def test_a_lone_message_survives_the_bundling_of_a_burst():
@@ -111,6 +112,11 @@ def test_an_unmatched_message_gets_a_notice_and_no_arrow():
 @pytest.mark.parametrize("lives", [[], [0]])
 def test_an_empty_trace_says_so(lives):
     assert texts(whole(trace_of(lives))) == ["This trace has no events."]
+
+
+def test_a_moment_has_the_digits_that_place_its_event():
+    assert [moment(7_022_134_567, length) for length in (10**9, 4730, 0)] == ["7.02 s", "7.0221346 s", "7.022134567 s"]
+    assert moment(100 * MS, 0) == "100 ms"
 
 
 def test_ruler_labels():

@@ -1,6 +1,7 @@
 """What each thread was doing at any moment, answered by binary search however many events there are."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -13,6 +14,7 @@ from tracer.table import Ints
 from tracer.trace import NONE, Intervals, State, Trace
 
 INTERVALS_AT_ONCE = 1 << 16
+_WORKERS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,16 +53,21 @@ class Activity:
         most = 2 * len(trace.intervals) + 3 * len(trace.threads) + 1
         edges, owners, states = (np.empty(most, kind) for kind in (np.int64, np.int32, np.int8))
         bounds, count = self._bounds(), 0
-        for rows in _whole_nests(trace.intervals):
-            part = self._cut(rows, bounds[:, slice(*np.searchsorted(bounds[0], [rows.start, rows.stop]))])
-            count -= bool(count and len(part[0]) and edges[count - 1] == part[0][0])
-            filled = slice(count, count := count + len(part[0]))
-            edges[filled], owners[filled], states[filled] = part
-        edges[count], owners[count], states[count] = len(trace.threads) * self._stride, NONE, NONE
-        self.edges: Ints = edges[: count + 1]
-        self.owners: Ints = owners[: count + 1]
-        self.states: Ints = states[: count + 1]  # of the segment after each edge; NONE outside a life
-        self.spans = {state: spans for state in State if (spans := self._spans_of(state))}  # of those that occur
+
+        def cut(rows: slice) -> tuple[Ints, Ints, Ints]:
+            return self._cut(rows, bounds[:, slice(*np.searchsorted(bounds[0], [rows.start, rows.stop]))])
+
+        with ThreadPoolExecutor(_WORKERS) as workers:
+            for part in workers.map(cut, _whole_nests(trace.intervals)):
+                count -= bool(count and len(part[0]) and edges[count - 1] == part[0][0])
+                filled = slice(count, count := count + len(part[0]))
+                edges[filled], owners[filled], states[filled] = part
+            edges[count], owners[count], states[count] = len(trace.threads) * self._stride, NONE, NONE
+            self.edges: Ints = edges[: count + 1]
+            self.owners: Ints = owners[: count + 1]
+            self.states: Ints = states[: count + 1]  # of the segment after each edge; NONE outside a life
+            found = zip(State, workers.map(self._spans_of, State), strict=True)
+            self.spans = {state: spans for state, spans in found if spans}  # only of the states that occur
 
     def key(self, thread: Ints | int, time: Ints | int) -> Ints:
         return np.asarray(np.asarray(thread, np.int64) * self._stride + np.clip(time, 0, self._stride - 1))

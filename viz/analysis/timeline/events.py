@@ -81,7 +81,7 @@ def intervals_of(index: Index, wanted_regions: np.ndarray) -> Ints:
 
 
 def selected_spans(index: Index, step_ids: tuple[str, ...], region: int | None, site: int | None) -> Spans | None:
-    """When the threads were in intervals that fit all that is given; None if nothing is given, or nothing fits."""
+    """When the threads were in intervals that fit all that is given; None if nothing is given, or none that lasts fits."""
     regions, intervals = index.trace.regions, index.trace.intervals
     if not step_ids and region is None and site is None:
         return None
@@ -92,7 +92,7 @@ def selected_spans(index: Index, step_ids: tuple[str, ...], region: int | None, 
         fits &= intervals.region == region
     if site is not None:
         fits &= intervals.site == site
-    if not fits.any():
+    if not (fits & (intervals.end > intervals.start)).any():
         return None
     threads, key = intervals.thread[fits], index.activity.key
     starts, ends = key(threads, intervals.start[fits]), np.maximum.accumulate(key(threads, intervals.end[fits]))

@@ -1,13 +1,14 @@
 """The timeline's pane: it keeps the figures, the frame and the scroll bars in step with the focus."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QFont, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QGridLayout, QScrollBar, QWidget
 
 from tracer.trace import Trace
@@ -21,7 +22,7 @@ from viz.panes.timeline.search import SearchBox
 from viz.panes.timeline.tools import Tools
 from viz.views.chrome import draw_hint
 from viz.views.focus import Focus
-from viz.views.scene import Shape
+from viz.views.scene import Shape, Surface
 from viz.views.timeline import Figures, Frame, Highlights, Timeline
 from viz.views.timeline.layout import Layout
 from viz.views.timeline.reveal import Place, place_of_selection, revealing
@@ -54,6 +55,7 @@ class TimelinePane(QWidget):
         self._figures: Figures | None = None
         self._highlights: Highlights | None = None
         self._drawn_for: object = None
+        self._widths: tuple[QFont, Callable[[str], float]] | None = None
         self._followed = self._clicked = Focus()
         self._measurer, self._mouse = Measurer(self), Mouse(self)
 
@@ -141,7 +143,7 @@ class TimelinePane(QWidget):
     def frame(self) -> Frame:
         """What is on the canvas, in its pixels."""
         surface, focus, first_row = (
-            surface_of(self.canvas),
+            self._surface(),
             replace(self.shared.value, cursor=None),
             self.row_scroll.value(),
         )
@@ -236,14 +238,21 @@ class TimelinePane(QWidget):
             case _:
                 super().keyPressEvent(event)
 
+    def _surface(self) -> Surface:
+        """It remembers the widths of texts: each frame measures much the same ones."""
+        surface, font = surface_of(self.canvas), self.canvas.font()
+        if not self._widths or self._widths[0] != font:
+            self._widths = font, lru_cache(4096)(surface.text_width)
+        return replace(surface, text_width=self._widths[1])
+
     def _layout(self) -> Layout | None:
         if not self.view or not self._figures or not self.duration:
             return None
-        surface = surface_of(self.canvas)
+        surface = self._surface()
         return self.view.outline(self._figures, surface, self.shared.value, self.row_scroll.value()).layout
 
     def _moving_shapes(self) -> list[Shape]:
-        surface = surface_of(self.canvas)
+        surface = self._surface()
         return self.last_frame.cursor(self.shared.value.cursor, self.duration, surface) + self._mouse.band(surface)
 
     def _follow(self) -> None:

@@ -10,10 +10,10 @@ from viz.views.scene import Lines, Polygons, Shape
 from viz.views.timeline import strokes
 from viz.views.timeline.layout import Layout
 
-MOST_DRAWN = 400
+MOST_DRAWN = 300
 NEVER_BUNDLED = 64
 AREA_PER_INK = 20  # arrows cover at most one part in this many of the rows
-_BUNDLE_WIDTH = 2.2
+_BUNDLE_WIDTH = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,12 @@ class Arrows:
     def shapes(self, colour: str, head: str, layout: Layout) -> list[Shape]:
         size = min(strokes.HEAD_LENGTH, max(3.5, layout.row_height / 2.5))
         alone = self.counts == 1
-        bundles = strokes.bands(self.lines[~alone], min(_BUNDLE_WIDTH, size / 3), size * self.arrives[~alone])
+        # A bundle is two lines side by side, which are many times quicker to paint than a wide one.
+        sides = strokes.bands(self.lines[~alone], _BUNDLE_WIDTH - 1, size * self.arrives[~alone] / 2)
         return [
             Lines(self.lines[alone], colour, 0.7 if len(self.rows) > NEVER_BUNDLED else 0.85),
-            Polygons(strokes.heads(self.lines[self.arrives & alone], size), head, 0.9),
-            Polygons(bundles, colour, 0.5),
-            Polygons(strokes.heads(self.lines[self.arrives & ~alone], size), head, 0.6),
+            Lines(sides.reshape(-1, 2, 2), colour, 0.5),
+            Polygons(strokes.heads(self.lines[self.arrives], size), head, 0.7 if self.bundled else 0.9),
         ]
 
 

@@ -17,6 +17,7 @@ FADED = len(State)
 CLEAR, SEAM, UNDERLINE, LANE, OTHER_LANE = range(2 * FADED, 2 * FADED + 5)
 
 ROWS_AT_ONCE = 128  # bounds the memory that a very tall picture takes
+CROWDED = 16  # segments in a pixel; past this, columns are two pixels wide
 NARROWEST_WITH_SEAM = 5
 NARROWEST_WITH_LABEL = 36
 
@@ -24,7 +25,9 @@ Codes = NDArray[np.uint8]  # by row, line and column
 
 
 def bar_codes(activity: Activity, layout: Layout, density: float, selected: Spans | None) -> Codes:
-    times = layout.times(layout.area.width * density / (1 if layout.row_height > 2 else 3))
+    ends = activity.segment_at(activity.key(layout.threads[:, None], layout.times(1)))
+    crowded = np.diff(ends).mean() > CROWDED * layout.area.width
+    times = layout.times(layout.area.width / 2 if crowded or layout.row_height <= 2 else layout.area.width * density)
     height = round(layout.row_height * density)
     top, bottom = round(layout.bar_top * density), height - round(layout.gap * density)
     codes = np.full((len(layout.rows), height, len(times) - 1), CLEAR, np.uint8)
@@ -40,7 +43,7 @@ def bar_codes(activity: Activity, layout: Layout, density: float, selected: Span
             within = (selected.between(keys) > 0)[:, None, :]
             bars += np.uint8(FADED) * (~within & (bars < FADED))
             np.copyto(rows[:, bottom:][:, : round(2 * density)], np.uint8(UNDERLINE), where=within)
-    if codes.shape[2] < layout.focus.span and layout.row_height > 2:
+    if codes.shape[2] < layout.focus.span and layout.row_height > 2 and not crowded:
         _add_seams(codes[:, top:bottom], activity, layout)
     return codes
 

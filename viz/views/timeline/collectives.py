@@ -30,9 +30,12 @@ class Ties:
 
     def shapes(self, theme: Theme, layout: Layout) -> list[Shape]:
         radius, colour = min(3.5, layout.row_height / 5), tie_colour(theme)
+        knots: Shape = Polygons(strokes.diamonds(self.knots, radius), _KNOT)
+        if radius < 3.5:  # there are many, and too small for their shape to matter
+            knots = Lines(self.knots[:, None] + np.array([(-2.5, 0), (2.5, 0)]), _KNOT)
         return [
             Lines(self.lines, colour, 0.9),
-            Polygons(strokes.diamonds(self.knots, radius), _KNOT),
+            knots,
             Polygons(strokes.diamonds(self.roots, radius * 1.8), _KNOT),
             Polygons(strokes.diamonds(self.roots, radius * 0.8), "#ffffff"),
         ]

@@ -26,10 +26,10 @@ def draw_names(trace: Trace, layout: Layout, surface: Surface) -> list[Shape]:
     every = 1
     while every * layout.row_height < surface.line_height * 0.8:
         every *= 2
-    for row, thread in zip(layout.rows, layout.threads.tolist(), strict=True):
+    for row, thread, y in zip(layout.rows, layout.threads.tolist(), layout.y(layout.threads).tolist(), strict=True):
         if row // layout.rows.step % every == 0:
             name = surface.fitted(layout.order.name(thread), area.left - left - MARGIN + 1)
-            shapes.append(Text(left, float(layout.y(thread)), name, theme.ink))
+            shapes.append(Text(left, y, name, theme.ink))
     return shapes + _draw_groups(layout, surface) if left > MARGIN else shapes
 
 

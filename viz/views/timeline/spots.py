@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from groundwork.words import counted, format_seconds
+from groundwork.words import counted
 from tracer.trace import NONE, State, Trace
 from viz.analysis.index import Index
 from viz.analysis.timeline.events import lanes
@@ -71,7 +71,9 @@ def spot_at(index: Index, frame: Frame, focus: Focus, x: float, y: float) -> Spo
         return Spot(lines, focus.showing(start, start + focus.span, trace.duration))
     if y >= area.bottom and area.left <= x <= area.right:
         time = layout.time_at(x)
-        return Spot([format_seconds(time / 1e9), "Click to put the cursor here."], replace(focus, cursor=time))
+        return Spot(
+            [words.moment(time, focus.span // 100), "Click to put the cursor here."], replace(focus, cursor=time)
+        )
     if spot := _sign_spot(trace, frame, focus, x, y):
         return spot
     if (thread := layout.thread_at(y)) is None or x >= area.right:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from tracer.trace import State, Trace
+from tracer.trace import State
 from viz.analysis.activity import Spans
 from viz.analysis.index import Index
 from viz.analysis.summary import count_messages, describe_odd_messages
@@ -38,6 +38,7 @@ TALLEST_ROW = 88
 THINNEST_ROW = 12  # below this the rows scroll
 _THINNEST_WITH_LINES = 5
 _LOWEST_WITH_STRIP = 220
+_NARROWEST_WITH_REMARKS = 560
 _TOP = 4
 _SWITCH = ("shown", "hidden")
 
@@ -56,9 +57,9 @@ class Timeline(View[Figures]):
     name, title, group = "timeline", "Timeline", "States"
     purpose = "What did each rank do, and when?"
 
-    def __init__(self, index: Index | Trace) -> None:
-        super().__init__(index if isinstance(index, Index) else Index(index))
-        self._selected = lru_cache(1)(partial(selected_spans, self.index))
+    def __init__(self, index: Index) -> None:
+        super().__init__(index)
+        self._selected = lru_cache(1)(partial(selected_spans, index))
         self._order = lru_cache(3)(partial(Rows, self.trace))
 
     def prepared(self) -> Self:
@@ -134,7 +135,7 @@ class Timeline(View[Figures]):
             ties=find_ties(index, layout) if shown("collectives") else None,
             signs=signs.find_signs(index, layout),
         )
-        placed = legend.place_entries(self._legend(options, focus, theme, frame), surface, frame.legend[0][0].top)
+        placed = legend.place_entries(self._legend(options, focus, surface, frame), surface, frame.legend[0][0].top)
         shapes = [*frame.shapes, *legend.draw_entries(placed, surface)]
         if frame.strip:
             shapes += index.shared(overview.Overview).draw(frame.strip, focus, theme)
@@ -163,7 +164,7 @@ class Timeline(View[Figures]):
             shapes, top = chrome.draw_notice(text, surface, top)
             notice = Rect(0, 0, surface.width, top)
         # The legend gets room for its longest wording, so that the rows stay put while zooming.
-        placed = legend.place_entries(self._legend(figures.options, focus, surface.theme, None), surface, top)
+        placed = legend.place_entries(self._legend(figures.options, focus, surface, None), surface, top)
         top = round(placed[-1][0].bottom) + 3
         left = names_width(figures.order, surface)
         area = Rect(left, top, max(1, surface.width - left - 2 * MARGIN), overview.HEIGHT)
@@ -190,9 +191,9 @@ class Timeline(View[Figures]):
         area = room._replace(height=len(rows) * row_height)
         return Layout(area, focus, figures.order, rows, row_height, depth, lane_height)
 
-    def _legend(self, options: Options, focus: Focus, theme: Theme, frame: Frame | None) -> list[legend.Entry]:
+    def _legend(self, options: Options, focus: Focus, surface: Surface, frame: Frame | None) -> list[legend.Entry]:
         """Without a frame, in its longest wording."""
-        index = self.index
+        index, theme, roomy = self.index, surface.theme, surface.width >= _NARROWEST_WITH_REMARKS
         entries = [legend.state_entry(state, state not in focus.hidden) for state in index.activity.spans or [State(0)]]
         if frame and frame.layout and frame.layout.row_height < _THINNEST_WITH_LINES:
             step = frame.layout.rows.step
@@ -205,9 +206,13 @@ class Timeline(View[Figures]):
             if links.count and name in options:
                 longest = f" (~{links.count:,} in 000 bundles)" * (links.count > NEVER_BUNDLED)
                 remark = _bundling(frame.arrows if name == "messages" else frame.transfers) if frame else longest
-                entries.append(legend.Entry(noun + remark, legend.arrow_swatch(colour), name, options[name] == "shown"))
+                entries.append(
+                    legend.Entry(noun + remark * roomy, legend.arrow_swatch(colour), name, options[name] == "shown")
+                )
         if "collectives" in options:
-            words = "One collective" + " (zoom in for all)" * bool(not frame or (frame.ties and frame.ties.thinned))
+            words = "One collective" + " (zoom in for all)" * bool(
+                roomy and (not frame or (frame.ties and frame.ties.thinned))
+            )
             on = options["collectives"] == "shown"
             entries.append(legend.Entry(words, legend.tie_swatch(tie_colour(theme)), "collectives", on))
         for kind in signs.landmarks_by_kind(index):

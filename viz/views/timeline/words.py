@@ -6,12 +6,22 @@ from groundwork.words import counted, format_bytes, format_seconds
 from tracer.table import Ints
 from tracer.trace import ANY, NONE, Operation, Reduction, Role, State, Trace
 from viz.views.palette import STATE_NAMES
+from viz.views.ruler import UNITS
 
 _MOST_LISTED = 4
 
 
+def moment(time: int, length: int) -> str:
+    """With enough digits to place something of this length."""
+    if time < 100 * length or time < 1000:
+        return format_seconds(time / 1e9)
+    unit, power = next(unit for unit in UNITS if time >= 10 ** unit[1])
+    decimals = max(0, min(power, power - len(str(length)) + 2))
+    return f"{time / 10**power:,.{decimals}f}".rstrip("0" * bool(decimals)).rstrip(".") + f" {unit}"
+
+
 def lasting(start: int, end: int) -> str:
-    return f"{format_seconds((end - start) / 1e9)}, from {format_seconds(start / 1e9)}"
+    return f"{format_seconds((end - start) / 1e9)}, from {moment(start, end - start)}"
 
 
 def describe_thread(trace: Trace, thread: int) -> str:
@@ -28,7 +38,7 @@ def describe_interval(trace: Trace, row: int) -> list[str]:
     region, thread = intervals.region[row], int(intervals.thread[row])
     start, end = int(intervals.start[row]), int(intervals.end[row])
     if regions.role[region] == Role.MARK:
-        lines = [f"{regions.name[region]} (Mark)", f"At {format_seconds(start / 1e9)}"]
+        lines = [f"{regions.name[region]} (Mark)", f"At {moment(start, 0)}"]
     else:
         lines = [f"{regions.name[region]} ({STATE_NAMES[State(regions.state[region])]})", lasting(start, end)]
     lines.append(describe_thread(trace, thread))
@@ -43,9 +53,11 @@ def describe_message(trace: Trace, row: int) -> list[str]:
     messages = trace.messages
     sent, received = int(messages.send_time[row]), int(messages.receive_time[row])
     flight = f"received {format_seconds(abs(received - sent) / 1e9)} {'later' if received >= sent else 'earlier'}"
-    when = f"Sent at {format_seconds(sent / 1e9)}, {'never received' if messages.receive[row] == NONE else flight}"
+    when = (
+        f"Sent at {moment(sent, abs(received - sent))}, {'never received' if messages.receive[row] == NONE else flight}"
+    )
     if messages.send[row] == NONE:
-        when = f"Received at {format_seconds(received / 1e9)}; its send was not recorded"
+        when = f"Received at {moment(received, 0)}; its send was not recorded"
     title = f"Message from rank {messages.sender[row]} to rank {messages.receiver[row]}"
     return [title, _contents(trace, row), when, *_place(trace, call_of_message(trace, row))]
 
