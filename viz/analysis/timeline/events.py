@@ -81,7 +81,7 @@ def intervals_of(index: Index, wanted_regions: np.ndarray) -> Ints:
 
 
 def selected_spans(index: Index, step_ids: tuple[str, ...], region: int | None, site: int | None) -> Spans | None:
-    """When the threads were in intervals that fit all that is given; None if nothing is given, or none that lasts fits."""
+    """When the threads were in intervals that fit all that is given; None for nothing given, or for never."""
     regions, intervals = index.trace.regions, index.trace.intervals
     if not step_ids and region is None and site is None:
         return None
