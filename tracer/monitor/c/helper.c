@@ -56,6 +56,28 @@ static void rl_flush(void)
     pthread_mutex_unlock(&rl_port_lock);
 }
 
+/* The line says that all words up to now have been written. Whoever watches the run counts these. */
+static void rl_beat_locked(void)
+{
+    int files[64], count = 0;
+    struct stat unused;
+    pthread_mutex_unlock(&rl_port_lock);
+    int may_act = rl_stranger_may_act();
+    pthread_mutex_lock(&rl_port_lock);
+    if (!rl_port.recording)
+        return;
+    rl_drain_all_locked();
+    rl_note_locked("beat\t%d", may_act);
+    for (rl_thread *thread = rl_port.threads; thread && count < 63; thread = thread->next)
+        files[count++] = thread->events;
+    files[count++] = rl_port.notes;
+    /* Linux keeps what is written to NFS for half a minute, unless it is asked for the file's times. */
+    pthread_mutex_unlock(&rl_port_lock);
+    for (int at = 0; at < count; at++)
+        fstat(files[at], &unused);
+    pthread_mutex_lock(&rl_port_lock);
+}
+
 /* Short runs get a curve too, and long ones no flood of lines. */
 static void *rl_help(void *unused)
 {
@@ -72,7 +94,7 @@ static void *rl_help(void *unused)
         if (age_ms < 60000 || age_ms % 1000 == 0)
             rl_note_usage_locked();
         if (age_ms % 1000 == 0)
-            rl_drain_all_locked();
+            rl_beat_locked();
     }
     pthread_mutex_unlock(&rl_port_lock);
     return unused;

@@ -3,6 +3,7 @@
 
 #include "core.h"
 #include "port_posix.c"
+#include "strangers.c"
 #include "helper.c"
 #include "handles.c"
 #include "names.c"

@@ -42,6 +42,20 @@ static void rl_mark_now(unsigned kind)
         rl_mark(stream, kind, 0);
 }
 
+/* Where a rank's output is copied on its way, the program has a pipe in place of the launcher's terminal. */
+static __attribute__((constructor)) void rl_keep_lines(void)
+{
+    struct stat output;
+    if (getenv("RANKLOOM_LINES") && !fstat(STDOUT_FILENO, &output) && S_ISFIFO(output.st_mode))
+        setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+}
+
+static int rl_prepare(void)
+{
+    rl_list_tasks(&rl_strangers.before);
+    return rl_port_prepare();
+}
+
 static void rl_start(uintptr_t caller)
 {
     const rl_header *header = &rl_port.header;
@@ -49,6 +63,7 @@ static void rl_start(uintptr_t caller)
     int level;
     PMPI_Query_thread(&level);
     rl_threaded = level == MPI_THREAD_MULTIPLE;
+    rl_find_threads_of_mpi(level > MPI_THREAD_FUNNELED);
     PMPI_Comm_rank(MPI_COMM_WORLD, &rl_world.rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &rl_world.size);
     rl_world.peers = rl_world.size;
@@ -84,7 +99,7 @@ static void rl_finish(void)
 
 int MPI_Init(int *argc, char ***argv)
 {
-    int traced = rl_port_prepare(), result = PMPI_Init(argc, argv);
+    int traced = rl_prepare(), result = PMPI_Init(argc, argv);
     if (traced && result == MPI_SUCCESS)
         rl_start(RL_CALLER);
     return result;
@@ -92,7 +107,7 @@ int MPI_Init(int *argc, char ***argv)
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    int traced = rl_port_prepare(), result = PMPI_Init_thread(argc, argv, required, provided);
+    int traced = rl_prepare(), result = PMPI_Init_thread(argc, argv, required, provided);
     if (traced && result == MPI_SUCCESS)
         rl_start(RL_CALLER);
     return result;

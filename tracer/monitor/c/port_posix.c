@@ -11,6 +11,9 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
 
 #define RL_CAPACITY 32768
 #define RL_MAPPED (sizeof(rl_header) + RL_CAPACITY * sizeof(rl_word))
@@ -23,6 +26,7 @@ typedef struct rl_thread {
     rl_stream stream;
     struct rl_thread *next;
     int events;
+    long task; /* its id in /proc */
     uint64_t file_size;
     char buffer_path[RL_PATH];
 } rl_thread;
@@ -40,6 +44,15 @@ static struct {
 /* Guards rl_port and the files. The hot path takes it only when a ring is full. */
 static pthread_mutex_t rl_port_lock = PTHREAD_MUTEX_INITIALIZER;
 static __thread rl_thread *rl_this_thread __attribute__((tls_model("initial-exec")));
+
+static long rl_own_task(void)
+{
+#ifdef __linux__
+    return syscall(SYS_gettid);
+#else
+    return 0;
+#endif
+}
 
 static uint64_t rl_clock_ns(clockid_t clock)
 {
@@ -240,6 +253,7 @@ static rl_thread *rl_open_thread_locked(void)
     thread->stream.last_time = shared->start_ticks;
     thread->stream.thread = (uint16_t)shared->thread;
     thread->file_size = sizeof *shared;
+    thread->task = rl_own_task();
     thread->next = rl_port.threads;
     rl_port.header.thread++;
     pthread_setspecific(rl_port.exit_key, thread);
