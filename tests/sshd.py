@@ -19,10 +19,13 @@ from pathlib import Path
 import bcrypt
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.hotp import HOTP
 
 from tests.support import need
 
 USER = "tester"
+_TOKEN = secrets.token_bytes(20)
 _ROOTS = (Path("/"), Path(sys.prefix) / "system")  # scripts/test unpacks what the machine lacks into the second
 
 
@@ -52,6 +55,11 @@ class Sshd:
         } | changes
         return {key: value for key, value in settings.items() if value is not None}
 
+    def code(self):
+        """The one-time code that is due."""
+        used = (self.folder / "oath").read_text().split()[4:5]
+        return HOTP(_TOKEN, 6, SHA1()).generate(int(used[0]) + 1 if used else 0).decode()
+
     def authorize(self, public_key):
         with (self.folder / "authorized_keys").open("a") as file:
             file.write(public_key + "\n")
@@ -73,8 +81,8 @@ def make_key(path, passphrase=None):
 
 
 @contextmanager
-def running_sshd(folder, *options, shell="/bin/bash"):
-    """`options` are lines of sshd_config, which take the place of ours."""
+def running_sshd(folder, *options, shell="/bin/bash", pam=None):
+    """`options` are lines of sshd_config, which take the place of ours. `pam` lists "password" and "code" steps."""
     program, wrapper = _find("usr/sbin/sshd"), _find("usr/lib/*/libnss_wrapper.so")
     if not (program and wrapper):
         need("openssh-server and libnss-wrapper (scripts/test fetches them)")
@@ -86,10 +94,14 @@ def running_sshd(folder, *options, shell="/bin/bash"):
     server.home.mkdir(parents=True)
     server.authorize(make_key(folder / "user_key"))
     (folder / "known_hosts").write_text(f"[127.0.0.1]:{server.port} {make_key(folder / 'host_key')}\n")
+    if pam:
+        options = (*options, "UsePAM yes", "KbdInteractiveAuthentication yes")
     (folder / "sshd_config").write_text("\n".join([*options, *_config(server)]) + "\n")
     environment = _private_account(server, shell) | {"LD_PRELOAD": wrapper.name}  # its path may hold spaces
     environment["LD_LIBRARY_PATH"] = ":".join(map(str, [*_ROOTS[1].glob("**/lib/*-linux-*"), wrapper.parent]))
     command = [program, "-D", "-f", folder / "sshd_config", "-E", folder / "log"]
+    if pam:
+        command = _with_private_pam(server, pam) + command
     (folder / "log").touch()
     with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL) as process:
         try:
@@ -111,6 +123,7 @@ def _config(server):
     yield f'HostKey "{server.folder}/host_key"'
     yield f'AuthorizedKeysFile "{server.folder}/authorized_keys"'
     yield from (f"AllowUsers {USER}", "PermitRootLogin yes", "StrictModes no", "UsePAM no", "PidFile none")
+    yield "KexAlgorithms curve25519-sha256@libssh.org"  # the default takes ten times as long
     yield from ("PasswordAuthentication yes", "KbdInteractiveAuthentication no")
     # From 9.8 on sshd is several programs, and it shuts out an address whose logins have failed.
     if session := _find("usr/lib/openssh/sshd-session"):
@@ -130,3 +143,25 @@ def _private_account(server, shell):
     exports = [f"export {name}={shlex.quote(os.environ[name])}\n" for name in shared if name in os.environ]
     (server.home / ".profile").write_text("".join(exports))
     return {"NSS_WRAPPER_PASSWD": str(server.folder / "passwd"), "NSS_WRAPPER_GROUP": str(server.folder / "group")}
+
+
+def _with_private_pam(server, steps):
+    """The start of a command that sees accounts and PAM rules of its own, in a mount namespace."""
+    folder, oath = server.folder, _find("usr/lib/*/security/pam_oath.so") or _find("lib/*/security/pam_oath.so")
+    unshare = ["unshare", "--mount", *(["--map-current-user", "--keep-caps"] if os.geteuid() else [])]
+    if not oath or subprocess.run([*unshare, "true"], capture_output=True, check=False).returncode:
+        need("libpam-oath (scripts/test fetches it) and mount namespaces")
+    (folder / "pam_oath.so").symlink_to(oath)  # its path may hold spaces
+    (folder / "oath").write_text(f"HOTP {USER} - {_TOKEN.hex()}\n")
+    (folder / "notice").write_text("Have your token ready.")
+    rules = {
+        "password": "auth requisite pam_unix.so nodelay",
+        "code": f"auth optional pam_echo.so file={folder}/notice\n"
+        f"auth requisite {folder}/pam_oath.so usersfile={folder}/oath window=1",
+    }
+    (folder / "pam.d").mkdir()
+    permits = [f"{stage} required pam_permit.so" for stage in ("auth", "account", "session")]
+    (folder / "pam.d/sshd").write_text("\n".join([*(rules[step] for step in steps), *permits]) + "\n")
+    (folder / "shadow").write_text(f"{USER}:*:::::::\n")
+    mounts = 'for name in passwd shadow pam.d; do mount --bind "$0/$name" "/etc/$name" || exit; done; exec "$@"'
+    return [*unshare, "sh", "-c", mounts, folder]

@@ -14,6 +14,7 @@ from remote.hosts import Host
 from remote.job import Observer
 from remote.transports.base import ConnectionLost, Console, Transport, first_line
 from remote.transports.line import AfterMark, Line, NoSession, TurnedAway, lost, unreachable
+from remote.transports.openssh import OpenSshLine
 
 Result = TypeVar("Result")
 
@@ -135,12 +136,13 @@ def _holding(lock: "Lock | Semaphore", progress: Progress) -> Iterator[None]:
 
 
 def _log_in(host: Host, observer: Observer, progress: Progress) -> Line:
-    # paramiko is slow to import, and local runs do without it.
-    from remote.transports.ssh import ParamikoLine
-
     attempt = 0
     while True:
         try:
+            if host.transport == "ssh":
+                return OpenSshLine(host, observer, progress)
+            from remote.transports.ssh import ParamikoLine  # slow to import, and local runs do without it
+
             return ParamikoLine(host, observer, progress)
         except TurnedAway as refusal:
             attempt += 1
