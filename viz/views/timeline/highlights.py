@@ -22,9 +22,11 @@ class Highlights:
     intervals: ArrayLike = ()  # outlined; these and the messages are rows of the trace's tables
     messages: ArrayLike = ()  # bold, and never bundled
     path: ArrayLike = ()  # pairs of a thread and a time, joined by a line
+    colour: str = ""  # in place of the usual one
 
 
 def draw_highlights(wanted: Highlights, links: MessageLinks, layout: Layout, theme: Theme, colour: str) -> list[Shape]:
+    colour = wanted.colour or colour
     messages, rows = links.trace.messages, np.asarray(wanted.messages, np.int64)
     calls = np.concatenate([np.asarray(wanted.intervals, np.int64), messages.send[rows], messages.receive[rows]])
     shapes = _outlines(links.trace, calls[calls != NONE], layout, colour)

@@ -24,12 +24,12 @@ def draw_names(trace: Trace, layout: Layout, surface: Surface) -> list[Shape]:
         for thread in layout.threads[trace.threads.rank[layout.threads] == layout.focus.rank]
     ]
     every = 1
-    while every * layout.row_height < surface.line_height * 0.8:
+    while every * layout.row_height < surface.line_height * (0.8 if every == 1 else 1.2):
         every *= 2
     for row, thread, y in zip(layout.rows, layout.threads.tolist(), layout.y(layout.threads).tolist(), strict=True):
         if row // layout.rows.step % every == 0:
             name = surface.fitted(layout.order.name(thread), area.left - left - MARGIN + 1)
-            shapes.append(Text(left, y, name, theme.ink))
+            shapes.append(Text(left, max(y, area.top + surface.line_height * 0.35), name, theme.ink))
     return shapes + _draw_groups(layout, surface) if left > MARGIN else shapes
 
 

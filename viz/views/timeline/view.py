@@ -10,6 +10,7 @@ import numpy as np
 
 from tracer.trace import State
 from viz.analysis.activity import Spans
+from viz.analysis.causes.critical_path import critical_path
 from viz.analysis.index import Index
 from viz.analysis.summary import count_messages, describe_odd_messages
 from viz.analysis.timeline.events import Landmarks, lanes, selected_spans
@@ -20,7 +21,7 @@ from viz.views.chrome import MARGIN
 from viz.views.focus import Focus
 from viz.views.palette import STATE_COLOURS, Theme, mix
 from viz.views.scene import Rect, Shape, Surface, Text
-from viz.views.timeline import legend, overview, signs
+from viz.views.timeline import causes, legend, overview, signs
 from viz.views.timeline.arrows import NEVER_BUNDLED, Arrows, find_arrows
 from viz.views.timeline.bars import as_raster, bar_codes, label_bars
 from viz.views.timeline.collectives import find_ties, tie_colour
@@ -77,6 +78,7 @@ class Timeline(View[Figures]):
             "messages": _SWITCH,
             "transfers": _SWITCH,
             "collectives": _SWITCH,
+            causes.PATH: _SWITCH[::-1],
         }
         absent = [name for name in ("messages", "transfers", "collectives") if not len(getattr(trace, name))]
         return {name: values for name, values in choices.items() if name not in absent}
@@ -87,6 +89,9 @@ class Timeline(View[Figures]):
     def measure(self, focus: Focus, options: Options) -> Figures:
         for make in (MessageLinks, TransferLinks, Operations, Landmarks, overview.Overview, lanes, _notice):
             self.index.shared(make)
+        self.index.shared(causes.wrong_events)
+        if options.get(causes.PATH) == "shown":
+            self.index.shared(critical_path)
         selected = self._selected(focus.step_ids, focus.region, focus.site)
         return Figures(focus, self.defaults() | dict(options), self._order(options.get("order", "rank")), selected)
 
@@ -149,7 +154,9 @@ class Timeline(View[Figures]):
         shapes += frame.arrows.shapes(theme.ink, theme.ink, layout) if frame.arrows else []
         shapes += labels + label_bars(index.activity, layout, surface, figures.selected)
         dead = Highlights(index.shared(Landmarks).open_calls.rows)
-        for picked, colour in ((dead, signs.ALARM), (highlights, signs.ALARM), (self._picked(focus), theme.ink)):
+        path = causes.path_in_sight(index.shared(critical_path), focus) if options[causes.PATH] == "shown" else None
+        marked = (path, dead, index.shared(causes.wrong_events), highlights)
+        for picked, colour in (*((each, signs.ALARM) for each in marked), (self._picked(focus), theme.ink)):
             shapes += draw_highlights(picked, index.shared(MessageLinks), layout, theme, colour) if picked else []
         shapes += [shape for each in frame.signs for shape in signs.draw_signs(each, index, layout, surface)]
         return replace(frame, shapes=shapes, legend=placed)
@@ -195,6 +202,7 @@ class Timeline(View[Figures]):
         """Without a frame, in its longest wording."""
         index, theme, roomy = self.index, surface.theme, surface.width >= _NARROWEST_WITH_REMARKS
         entries = [legend.state_entry(state, state not in focus.hidden) for state in index.activity.spans or [State(0)]]
+        of_causes = causes.legend_entries(index, options[causes.PATH] == "shown")
         if frame and frame.layout and frame.layout.row_height < _THINNEST_WITH_LINES:
             step = frame.layout.rows.step
             entries += [legend.Entry(f"One row in {step} is drawn", lambda x, y: [])] * (step > 1)
@@ -217,7 +225,7 @@ class Timeline(View[Figures]):
             entries.append(legend.Entry(words, legend.tie_swatch(tie_colour(theme)), "collectives", on))
         for kind in signs.landmarks_by_kind(index):
             entries.append(legend.Entry(signs.NAMES[kind], partial(_sign_swatch, kind, theme)))
-        return entries
+        return entries + of_causes
 
     def _picked(self, focus: Focus) -> Highlights | None:
         """What is selected. A focus may outlive its trace for a moment."""
