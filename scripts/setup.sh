@@ -81,6 +81,20 @@ unpack_packages() {
     for package; do : >"$unpacked/.have/$package"; done
 }
 
+# The throw-away cluster lays this folder over /usr, in its own namespaces. Nothing else uses it.
+unpack_cluster() (
+    unpacked=$venv/cluster
+    mkdir -p "$unpacked/usr"
+    unpack_packages $(lacking iproute2 openssh-server munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins \
+        gridengine-common gridengine-client gridengine-master gridengine-exec mpich libmpich-dev)
+    # Debian 12 packs some programs and libraries into /bin, /sbin and /lib, which are links into /usr.
+    for folder in bin sbin lib; do
+        if [ -d "$unpacked/$folder" ] && [ ! -L "$unpacked/$folder" ]; then
+            cp -an "$unpacked/$folder" "$unpacked/usr/" && rm -r "${unpacked:?}/$folder"
+        fi
+    done
+)
+
 # Unpacked files point at each other by the full paths that they would have had, and at files of the machine.
 mend_unpacked_links() {
     find "$unpacked" -xtype l | while IFS= read -r link; do

@@ -1,9 +1,12 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
+from tests.cluster import Unavailable, running_cluster
 from tests.sshd import hosts_toml, running_sshd
+from tests.support import need
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -35,3 +38,20 @@ def ssh_host(sshd, private_user_folders):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RANKLOOM_HOSTS", str(path))
         yield "loopback"
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """The throw-away cluster. Each process of a test run has its own."""
+    with ExitStack() as stack:
+        try:
+            yield stack.enter_context(running_cluster(tmp_path_factory.mktemp("cluster")))
+        except Unavailable as lack:
+            need(str(lack))
+
+
+@pytest.fixture
+def cluster_hosts(cluster, monkeypatch):
+    """The cluster, with the hosts slurm, sge, slurm-mpich, sge-mpich, pbs and machines in RANKLOOM_HOSTS."""
+    monkeypatch.setenv("RANKLOOM_HOSTS", str(cluster.folder / "hosts.toml"))
+    return cluster
