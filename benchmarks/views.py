@@ -1,6 +1,7 @@
 """What the timeline costs: opening a run beside ViTE, a frame as the events grow, and 4,096 ranks.
 
 It needs Linux, Debian's vite, and 4 GB of memory. Name "open" or "frames" to run only that part.
+The run that is opened has states alone, which ViTE loads soonest; "messages" opens one that has its messages too.
 """
 
 import os
@@ -112,26 +113,24 @@ def load(command: list[str], sign: str) -> tuple[float, float, float]:
     )
 
 
-def compare_opening(folder: Path) -> None:
+def compare_opening(folder: Path, with_messages: bool) -> None:
     from tracer.formats.paje import write_paje
     from viz.views.palette import STATE_COLOURS
 
-    whole, paje = halo_exchange(RANKS, 5_000_000), folder / "run.trace"
-    bare = replace(whole, messages=Messages.of(), collectives=Collectives.of())
-    for trace in (whole, bare):
-        save_trace(trace, folder)
-        start = time.perf_counter()
-        write_paje(trace, paje, STATE_COLOURS)
-        print(f"{len(trace.intervals):,} states and {len(trace.messages):,} messages")
-        print(f"  Paje export: {time.perf_counter() - start:.1f} s, {paje.stat().st_size / 1e6:.0f} MB")
-        # ViTE is stopped once it has loaded, before it draws anything.
-        theirs = load(["vite", str(paje), "-e", str(folder / "vite.svg")], "during parsing")
-        ours = sorted(load([sys.executable, __file__, "--show", str(folder)], "shown") for _ in range(3))[1]
-        print(f"  ViTE loads in {theirs[0]:.1f} s ({theirs[2]:.1f} s of CPU) and {theirs[1]:,.0f} MB")
-        print(f"  first frame in {ours[0]:.2f} s ({ours[2]:.1f} s of CPU) and {ours[1]:,.0f} MB:", end="\n  ")
-        print(
-            f"{ours[0] / theirs[0]:.2f} of its time (target 0.2), {ours[1] / theirs[1]:.2f} of its memory (target 0.5)"
-        )
+    trace, paje = halo_exchange(RANKS, 5_000_000), folder / "run.trace"
+    if not with_messages:
+        trace = replace(trace, messages=Messages.of(), collectives=Collectives.of())
+    save_trace(trace, folder)
+    start = time.perf_counter()
+    write_paje(trace, paje, STATE_COLOURS)
+    print(f"{len(trace.intervals):,} states and {len(trace.messages):,} messages")
+    print(f"  Paje export: {time.perf_counter() - start:.1f} s, {paje.stat().st_size / 1e6:.0f} MB")
+    # ViTE is stopped once it has loaded, before it draws anything.
+    theirs = load(["vite", str(paje), "-e", str(folder / "vite.svg")], "during parsing")
+    ours = sorted(load([sys.executable, __file__, "--show", str(folder)], "shown") for _ in range(3))[1]
+    print(f"  ViTE loads in {theirs[0]:.1f} s ({theirs[2]:.1f} s of CPU) and {theirs[1]:,.0f} MB")
+    print(f"  first frame in {ours[0]:.2f} s ({ours[2]:.1f} s of CPU) and {ours[1]:,.0f} MB:", end="\n  ")
+    print(f"{ours[0] / theirs[0]:.2f} of its time (target 0.2), {ours[1] / theirs[1]:.2f} of its memory (target 0.5)")
 
 
 def milliseconds(pane, focus) -> float:
@@ -179,7 +178,7 @@ def main(arguments: list[str]) -> None:
         return
     if "frames" not in arguments:
         with tempfile.TemporaryDirectory() as folder:
-            compare_opening(Path(folder))
+            compare_opening(Path(folder), "messages" in arguments)
     if "open" not in arguments:
         compare_frames()
 
