@@ -9,8 +9,8 @@ from typing import Literal
 from groundwork.errors import UserError
 from groundwork.findings import Finding
 from groundwork.words import counted
-from tracer.runs import Status
-from tracer.trace import EventClass
+from tracer.runs import RunFolder, Status
+from tracer.trace import EventClass, Trace
 
 Language = Literal["c", "cpp", "fortran", "python", "any"]  # "any" where a build file decides
 # All sources in one call of the compiler; each by its suffix; by a build file; or not at all.
@@ -107,7 +107,23 @@ class Answer:
 
 
 class Observer:
-    """Whoever started the job. Its methods are called one at a time, and not always on the caller's thread."""
+    """Whoever started the job. Its methods may be called on any thread, and its questions come one at a time."""
+
+    leaving = False  # once this is set, the job is submitted and left to itself
+    wants_timeline = False
+
+    def notice(self, text: str) -> None:
+        """A sentence on why nothing happens."""
+
+    def following(self, run: RunFolder, ranks: int) -> None:
+        """The run folder that the job is about to fill."""
+
+    def timeline(self, trace: Trace) -> None:
+        """The run so far."""
+
+    def deadlock(self, finding: Finding | None) -> bool:
+        """Whether to stop the job for this. None says that the ranks have moved after all."""
+        return finding is not None
 
     def output(self, stream: Stream, data: bytes) -> None:
         """The next bytes that the program wrote. They may end in the middle of a line or a character."""

@@ -2,30 +2,30 @@
 
 import os
 import re
-from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 from groundwork.errors import UserError
-from groundwork.findings import Finding, Place
+from groundwork.findings import Finding
 from groundwork.progress import Cancelled, Progress
 from remote import linkage, outcomes, projects
+from remote.attending import Attendance, Keeper, writing
 from remote.building import build_monitor, build_program
-from remote.folder import JobFolder
+from remote.collecting import results_script
+from remote.folder import HostFolder, JobFolder
 from remote.hosts import Host
 from remote.job import Job, Observer, Outcome
 from remote.launchers import choose_launcher
-from remote.record import JobRecord, JobState
-from remote.schedulers import Refused, Scheduler, Ticket, choose_scheduler
+from remote.persisting import persist
+from remote.record import JobRecord, OpenJob
 from remote.scripts import job_scripts, python_command
 from remote.site import Site
-from remote.transports import connect
-from remote.transports.base import ConnectionLost, Transport
-from remote.watching import watch
+from remote.transports import connect, is_connected
+from remote.transports.base import Transport
+from remote.uploading import upload
 from tracer.monitor import api_sources, library_sources
 from tracer.runs import RunFolder
-
-_STDERR_EXAMINED = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -38,21 +38,16 @@ class _Prepared:
 
 
 def run_job(
-    job: Job,
-    host: Host,
-    run: RunFolder,
-    observer: Observer,
-    progress: Progress,
-    begin: Callable[[], None] = lambda: None,
+    job: Job, host: Host, run: RunFolder, observer: Observer, progress: Progress, keeper: Keeper | None = None
 ) -> Outcome:
     """Run the job and fill the run folder, but for its manifest and trace. Blocks until the job has ended.
 
-    Trouble with the host, the login or its tools raises UserError. What becomes of the program is the Outcome.
-    `begin` is called once the host has done its part of the build. Until then the run folder is not touched.
+    Trouble with the host, the login or its tools raises UserError, and an observer who leaves raises Detached.
+    What becomes of the program is the Outcome.
     """
     try:
         with closing(connect(host, observer, progress)) as transport:
-            return run_connected(job, host, transport, run, observer, progress, begin)
+            return run_connected(job, host, transport, run, observer, progress, keeper)
     except Cancelled:
         return outcomes.cancelled()
 
@@ -64,44 +59,68 @@ def run_connected(
     run: RunFolder,
     observer: Observer,
     progress: Progress,
-    begin: Callable[[], None] = lambda: None,
+    keeper: Keeper | None = None,
 ) -> Outcome:
     """As `run_job`, over a transport that is open already. Raises Cancelled if stopped before the job starts."""
-    folder = JobFolder(Site.probe(host, transport, job.program.language, progress))
-    scheduler, ticket = choose_scheduler(folder.site.host), Ticket(folder.id, str(folder.path))
-    record = JobRecord(run, folder.id, host.name, str(folder.path))
-    try:
-        prepared = _prepare(job, folder, progress)
+    keeper = keeper or Keeper()
+    site = persist(lambda: Site.probe(host, transport, job.program.language, progress), observer, progress, False)
+    folder, attempts = JobFolder(site), 0
+
+    def prepare() -> _Prepared:
+        nonlocal attempts
+        if (attempts := attempts + 1) > 1:  # its compiler may still be at work
+            folder.remove()
+            folder.site = site
+        return _prepare(job, folder, progress)
+
+    with ExitStack() as claim, ExitStack() as undo, writing(run):
+        undo.callback(_abandon, folder)
+        prepared = persist(prepare, observer, progress, may_leave=False)
         progress.raise_if_cancelled()
-        begin()
+        keeper.begin()
         _keep_sources(job, run, prepared.log)
         if prepared.command is None:
             return outcomes.build_failed(prepared.log)
-        folder.add(job_scripts(job, folder, prepared.command, prepared.start))
-        outcome = _execute(job, folder, scheduler, record, run, observer, progress)
-        remarks = prepared.remarks + outcome.remarks
-        ran = outcome.status == "succeeded" or (outcome.finding and outcome.finding.kind == "crash")
-        if job.trace and ran and not any(run.raw.glob("*.notes")):
-            linked = prepared.linked or linkage.examine(folder, prepared.command, prepared.start, Progress())
-            remarks += (linkage.why_untraced(linked, outcome.status == "succeeded"),)
-        return replace(outcome, remarks=remarks)
-    except ConnectionLost as lost:
-        if record.state is JobState.NEW:
-            raise
-        advice = f"The job goes on without it, and leaves its output and files in {folder.path} there."
-        raise ConnectionLost(lost.findings[0].message, advice, kind="connection_lost") from None
-    except OSError as error:
-        if isinstance(error, BrokenPipeError):  # the observer's reader has gone: not a fault of the run folder
-            raise
-        message = f"The run cannot be written: {error.strerror or error}."
-        raise UserError(message, "Choose another place, or make room there.", Place(str(run.path))) from None
-    finally:
-        # Results that have not been collected stay on the host. A job that nobody waits for any more is stopped.
-        with suppress(UserError, OSError):
-            if record.state in (JobState.NEW, JobState.COLLECTED):
-                folder.remove()
-            elif record.state is not JobState.ENDED:
-                scheduler.cancel(transport, ticket)
+        opened = OpenJob(run, _record_of(job, folder, prepared))
+        claim.enter_context(opened.claimed())
+        undo.callback(opened.forget)
+        opened.store()
+        opened.enlist()
+        undo.pop_all()
+        return Attendance(opened, folder, observer, progress, keeper).see_through(job.read_input)
+
+
+def resume_job(job: OpenJob, host: Host, observer: Observer, progress: Progress, keeper: Keeper) -> Outcome:
+    """As `run_job`, for a job that was left at any point after its record was made."""
+    with job.claimed(), closing(connect(host, observer, progress)) as transport:
+        job = OpenJob.of_run(job.run)  # whoever had it before may have got further
+        job.enlist()  # its folder may have been moved
+        folder = HostFolder(host, transport, PurePosixPath(job.record.folder))
+        return Attendance(job, folder, observer, progress, keeper).see_through(lambda: b"")
+
+
+def _abandon(folder: JobFolder) -> None:
+    with suppress(UserError, OSError):
+        if is_connected(folder.host):
+            folder.remove()
+
+
+def _record_of(job: Job, folder: JobFolder, prepared: _Prepared) -> JobRecord:
+    return JobRecord(
+        id=folder.id,
+        host=folder.host.name,
+        folder=str(folder.path),
+        scheduler=folder.host.scheduler or "none",
+        ranks=job.ranks,
+        language=job.program.language,
+        recipe=job.program.recipe,
+        command=tuple(prepared.command or ()),
+        start=prepared.start,
+        linkage=prepared.linked.kind if prepared.linked else "",
+        trace=job.trace,
+        timeout=job.timeout,
+        remarks=prepared.remarks,
+    )
 
 
 def _keep_sources(job: Job, run: RunFolder, build_log: bytes) -> None:
@@ -114,20 +133,19 @@ def _keep_sources(job: Job, run: RunFolder, build_log: bytes) -> None:
 
 
 def _prepare(job: Job, folder: JobFolder, progress: Progress) -> _Prepared:
-    """Upload and build, and settle on the MPI."""
+    """Upload and build, settle on the MPI, and write the scripts."""
     program, site = job.program, folder.site
     if program.recipe != "command":
         choose_launcher(site, job.ranks, folder.scratch)  # refuse before the work
     monitor = library_sources() if job.trace else {}
     files = {f"api/{name}": content for name, content in (api_sources("c") | api_sources("python")).items()}
     files |= {f"monitor/{name}": content for name, content in monitor.items()}
-    progress.report("Preparing" if site.host.is_local else "Uploading")
-    folder.upload(files, program, progress)
+    upload(folder, files, program, progress)
     prepared = _build(job, folder, progress)
-    if prepared.command is None:
+    if (command := prepared.command) is None:
         return prepared
     if program.recipe in ("make", "cmake", "command"):
-        words = job.arguments if program.recipe == "command" else prepared.command[:1]
+        words = job.arguments if program.recipe == "command" else command[:1]
         linked = linkage.examine(folder, words, prepared.start, progress)
         folder.site = linkage.site_for(linked, site, progress)
         prepared = replace(prepared, start=linked.start, linked=linked)
@@ -137,6 +155,9 @@ def _prepare(job: Job, folder: JobFolder, progress: Progress) -> _Prepared:
             prepared = replace(prepared, remarks=(Finding("own_mpi", message, severity="info"),))
     if monitor:
         build_monitor(folder, monitor, progress)
+    built = projects.built_files(folder) if program.recipe in ("make", "cmake") else []
+    scripts = job_scripts(job, folder, command, prepared.start)
+    folder.add({**scripts, "results.sh": results_script([*program.files, *built])})
     return prepared
 
 
@@ -158,35 +179,3 @@ def _build(job: Job, folder: JobFolder, progress: Progress) -> _Prepared:
         return _Prepared(log or reply.stderr)
     built = projects.built_program(folder, program) if by_build_file else f"{folder.path}/program"
     return _Prepared(log, [built, *words], start)
-
-
-def _execute(
-    job: Job,
-    folder: JobFolder,
-    scheduler: Scheduler,
-    record: JobRecord,
-    run: RunFolder,
-    observer: Observer,
-    progress: Progress,
-) -> Outcome:
-    transport, ticket = folder.site.transport, Ticket(folder.id, str(folder.path))
-    record.advance(JobState.SUBMITTING)
-    try:
-        scheduler.submit(transport, ticket)
-    except Refused:
-        record.advance(JobState.COLLECTED)
-        raise
-    record.advance(JobState.SUBMITTED)
-    progress.report("Running")
-    ending = watch(folder, scheduler, run, observer, progress, job.read_input)
-    record.advance(JobState.ENDED)
-
-    progress.report("Collecting")
-    rank_exits = folder.run("cat rank_exits").stdout.decode(errors="replace")
-    last_word = scheduler.last_word(transport, ticket) if outcomes.needs_last_word(ending) else None
-    built = projects.built_files(folder) if job.program.recipe in ("make", "cmake") else []
-    folder.collect(run, [*job.program.files, *built])
-    record.advance(JobState.COLLECTED)
-    with run.stderr.open("rb") as stderr:
-        stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_EXAMINED))
-        return outcomes.explain(job, ending, rank_exits, stderr.read().decode(errors="replace"), last_word)

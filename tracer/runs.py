@@ -78,6 +78,16 @@ class RunFolder:
         return self.path / "stderr.txt"
 
     @property
+    def rank_outputs(self) -> Path:
+        """Each rank's share of stdout, as RANK.txt."""
+        return self.path / "stdout-by-rank"
+
+    @property
+    def partial_files(self) -> Path:
+        """What has come of the program's files, until all has."""
+        return self.path / "files.part"
+
+    @property
     def files(self) -> Path:
         """What the program wrote."""
         return self.path / "files"

@@ -81,7 +81,8 @@ def prune_runs(inputs: Iterable[Path]) -> list[str]:
 
 
 def _parts(run: RunFolder) -> tuple[Path, ...]:
-    return run.trace, run.raw, run.files, run.sources, run.drawing, run.build_log, run.stdout, run.stderr
+    logs = run.build_log, run.stdout, run.stderr, run.rank_outputs
+    return run.trace, run.raw, run.files, run.partial_files, run.sources, run.drawing, *logs
 
 
 def _check_replaceable(run: RunFolder, inputs: Iterable[Path]) -> None:
@@ -94,7 +95,7 @@ def _check_replaceable(run: RunFolder, inputs: Iterable[Path]) -> None:
         if path.resolve().is_relative_to(run.path.resolve()):
             raise UserError(f"This run cannot be replaced: it holds {path}, which is to be run.", _ELSEWHERE, where)
     if run.job_file.exists():
-        advice = "Wait for it to end, name another folder, or delete this one."
+        advice = "Name another folder, or collect or clean the job with 'rankloom jobs'."
         raise UserError("The job of this run is still going on, or was never collected.", advice, where)
 
 

@@ -11,10 +11,14 @@ from groundwork.findings import Finding
 from groundwork.progress import Cancelled, Progress
 from ide.workflows.faults import Origins, explain_run
 from ide.workflows.folders import claim_run_folder, clear_run, prune_runs
+from ide.workflows.live import Live
 from ide.workflows.results import RunResult
+from remote.attending import Keeper
 from remote.hosts import Host
-from remote.job import Job, Observer
+from remote.job import Job, Observer, Outcome
+from remote.mirror import Mirror
 from remote.pipeline import run_job
+from remote.record import OpenJob
 from tracer.assemble import assemble_trace
 from tracer.runs import Manifest, RunFolder
 from tracer.trace import Trace
@@ -42,41 +46,78 @@ class Plan:
 def carry_out(plan: Plan, observer: Observer, progress: Progress) -> RunResult:
     """Trouble with the host is raised; what the program does is in the result."""
     run, manifest = claim_run_folder(plan.folder, plan.manifest.name, plan.inputs), plan.manifest
-    holds_old_run = run.manifest_file.exists()
-
-    def write_head() -> None:
-        run.write_manifest(manifest)
-        if plan.drawing is not None:
-            write_atomically(run.drawing, plan.drawing)
-
-    def replace_old_run() -> None:
-        nonlocal holds_old_run
-        if holds_old_run:
-            clear_run(run)
-            holds_old_run = False
-            write_head()
-
-    if not holds_old_run:
-        write_head()
+    keeper = _NewRun(run, plan, observer)
     try:
-        outcome = run_job(plan.job, plan.host, run, observer, progress, replace_old_run)
+        outcome = run_job(plan.job, plan.host, run, observer, progress, keeper)
     except UserError as error:
-        if not holds_old_run:
+        if not keeper.holds_old_run:
             manifest.status = "unfinished" if run.job_file.exists() else "not_started"
             manifest.findings = list(error.findings)
             run.write_manifest(manifest)
         raise
-    if holds_old_run:
+    if keeper.holds_old_run:
         raise Cancelled
-    manifest.status, manifest.exit_code = outcome.status, outcome.exit_code
-    run.write_manifest(manifest)  # reading a large trace takes long, and may be stopped
-    trace, faults = _read_trace(run, progress)
-    if outcome.status == "succeeded" and any(fault.severity == "error" for fault in faults):
-        manifest.status = "failed"
-    manifest.findings = [*faults, *explain_run(outcome.finding, run, trace, plan.origins), *outcome.remarks]
-    manifest.findings.sort(key=lambda finding: finding.severity != "error")
-    run.write_manifest(manifest)
-    return RunResult(run, manifest, trace, () if plan.folder else prune_runs(plan.inputs))
+    return replace(keeper.finish(outcome, progress), notes=() if plan.folder else prune_runs(plan.inputs))
+
+
+class RunKeeper(Keeper):
+    def __init__(self, run: RunFolder, manifest: Manifest, origins: Origins, observer: Observer) -> None:
+        self._run, self._manifest, self._origins, self._observer = run, manifest, origins, observer
+        self._deadlock: Finding | None = None
+        self._settled = False
+
+    def follow(self, job: OpenJob, mirror: Mirror, progress: Progress) -> None:
+        Live(job, self._manifest, mirror, self._observer, self._on_deadlock).follow(progress)
+
+    def settle(self, outcome: Outcome) -> None:
+        outcome, manifest, self._settled = self._judged(outcome), self._manifest, True
+        manifest.status, manifest.exit_code = outcome.status, outcome.exit_code
+        manifest.findings = [*filter(None, [outcome.finding]), *outcome.remarks]
+        self._run.write_manifest(manifest)  # reading a large trace takes long, and may be stopped
+
+    def finish(self, outcome: Outcome, progress: Progress) -> RunResult:
+        if not self._settled:
+            self.settle(outcome)
+        run, manifest, outcome = self._run, self._manifest, self._judged(outcome)
+        trace, faults = _read_trace(run, progress)
+        if outcome.status == "succeeded" and any(fault.severity == "error" for fault in faults):
+            manifest.status = "failed"
+        manifest.findings = [*faults, *explain_run(outcome.finding, run, trace, self._origins), *outcome.remarks]
+        manifest.findings.sort(key=lambda finding: finding.severity != "error")
+        run.write_manifest(manifest)
+        return RunResult(run, manifest, trace)
+
+    def _on_deadlock(self, finding: Finding | None) -> None:
+        if not self.wants_stop:
+            self._deadlock = finding
+            self.wants_stop = self._observer.deadlock(finding)
+
+    def _judged(self, outcome: Outcome) -> Outcome:
+        if self._deadlock and outcome.status == "cancelled":
+            return replace(outcome, status="failed", finding=self._deadlock)
+        return outcome
+
+
+class _NewRun(RunKeeper):
+    """An earlier run in the folder stays until the new one has been built."""
+
+    def __init__(self, run: RunFolder, plan: Plan, observer: Observer) -> None:
+        super().__init__(run, plan.manifest, plan.origins, observer)
+        self._drawing, self.holds_old_run = plan.drawing, run.manifest_file.exists()
+        if not self.holds_old_run:
+            self._write_head()
+
+    def begin(self) -> None:
+        if self.holds_old_run:
+            clear_run(self._run)
+            self.holds_old_run = False
+            self._write_head()
+        self._observer.following(self._run, self._manifest.ranks)
+
+    def _write_head(self) -> None:
+        self._run.write_manifest(self._manifest)
+        if self._drawing is not None:
+            write_atomically(self._run.drawing, self._drawing)
 
 
 def _read_trace(run: RunFolder, progress: Progress) -> tuple[Trace | None, Sequence[Finding]]:

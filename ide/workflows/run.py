@@ -68,11 +68,11 @@ def run_drawing(request: RunRequest, observer: Observer, progress: Progress) -> 
     ]
     attached = {name: base / name for name in map(attachment_path, drawing.files)} if base else {}
     inputs = [*attached.values(), *([like.path] if like and like.path else [])]
-    plan = Plan(job, host, manifest, _origins(generated, attached, saved), request.folder, inputs, text)
+    plan = Plan(job, host, manifest, origins_of(generated, attached, saved), request.folder, inputs, text)
     return carry_out(plan, observer, progress)
 
 
-def _origins(generated: Generated, attached: Mapping[str, Path], saved: DrawingFile | None) -> Origins:
+def origins_of(generated: Generated, attached: Mapping[str, Path], saved: DrawingFile | None) -> Origins:
     def of_line(source: SourceLine) -> Place | None:
         if source.file == generated.main:
             return generated.origins.get(source.line)

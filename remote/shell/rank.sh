@@ -37,17 +37,35 @@ END
 
 [ "$task" != check ] || eval "exec $check"
 
-if [ -n "$trace" ]; then
-    ln -s "$folder/monitor/librankloom.so" "$scratch/librankloom.so" 2>/dev/null
+rank=${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${SLURM_PROCID:-?}}}}
+traced() {
     RANKLOOM_RAW=$folder/raw RANKLOOM_BUFFERS=$scratch/buffers RANKLOOM_CLASSES=$classes RANKLOOM_RANK_LIMIT=$rank_limit \
         RANKLOOM_STRICT=$strict RANKLOOM_REPLAY=$replay \
         LD_PRELOAD=$scratch/librankloom.so${LD_PRELOAD:+:$LD_PRELOAD} "$@"
-else
+}
+
+copier=
+[ -z "$trace" ] || ln -s "$folder/monitor/librankloom.so" "$scratch/librankloom.so" 2>/dev/null
+if [ -z "$trace" ]; then
     "$@"
+elif [ "$ranks" -gt 1 ] && [ "$rank" != '?' ] && mkfifo "$scratch/output.$$" 2>/dev/null; then
+    # The launcher gets the same bytes, also the last ones when it ends the job. The copy tells whose they are.
+    [ ! -t 1 ] || export RANKLOOM_LINES=yes
+    (trap '' TERM INT && exec tee -a "$folder/by_rank/$rank.txt") <"$scratch/output.$$" 2>/dev/null &
+    copier=$!
+    traced "$@" >"$scratch/output.$$"
+else
+    traced "$@"
 fi
 code=$?
 
 signal=
 [ "$code" -le 128 ] || [ "$code" -ge 160 ] || signal=$(kill -l "$code")
-echo "${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${SLURM_PROCID:-?}}}} $code $signal" >>"$folder/rank_exits"
+echo "$rank $code $signal" >>"$folder/rank_exits"
+# Not for long: a child that the program left behind would keep the pipe open.
+waited=0
+while [ -n "$copier" ] && [ "$waited" -lt 200 ] && kill -0 "$copier" 2>/dev/null; do
+    sleep 0.005
+    waited=$((waited + 1))
+done
 exit "$code"

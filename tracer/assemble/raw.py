@@ -94,6 +94,15 @@ class RawThread:
         """Those of its process."""
         return self.path.with_name(self.path.name.rpartition("-")[0] + ".notes")
 
+    def last_kind(self) -> int | None:
+        """Of the last word that has reached the run's folder."""
+        path = self.path.with_suffix(".events")
+        whole, found = (path.stat().st_size - HEADER.itemsize) // WORD.itemsize, _read_header(path)
+        if whole < 1 or not found:
+            return None
+        at = HEADER.itemsize + (whole - 1) * WORD.itemsize
+        return int(np.fromfile(path, WORD.newbyteorder(found[1]), 1, offset=at)["head"][0]) >> 24
+
     def read(self) -> Words:
         """What reached the run's folder, then what was still in the ring."""
         stored = _read_words(self.path.with_suffix(".events"))
