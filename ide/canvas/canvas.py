@@ -320,7 +320,7 @@ class Canvas(Viewport):
         if (found := self._row_at(self.mapToScene(event.pos()))) and (step := found[0].rows[found[1]].step):
             lines.append(found[0].rows[found[1]].text)
             lines += [f"{each.message} {each.advice}" for each in self._findings if each.where.step == step.id]
-            lines += row_lines(found[0].rows[found[1]], found[0].marks.run, found[0].marks.now)
+            lines += row_lines(found[0].rows[found[1]], found[0].marks.run, found[0].marks.now, found[0].marks.path)
         else:
             lines += self.picture.wire_lines(self._subject_at(self.mapToScene(event.pos())))
         QToolTip.showText(event.globalPos(), "".join(f"<p>{html.escape(line)}</p>" for line in lines), self)

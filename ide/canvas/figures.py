@@ -1,6 +1,6 @@
 """A run's figures in the words and choices of the canvas."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from groundwork.words import counted, format_bytes
@@ -22,6 +22,10 @@ def share_of(row: Row, run: Painted) -> tuple[StepShare | None, bool]:
     return run.shares.get(row.step.id), False
 
 
+def path_share(row: Row, path: Mapping[str, float]) -> float:
+    return sum(path.get(step.id, 0) for step in row.shown_steps)
+
+
 def ranks_in(row: Row, now: Whereabouts) -> list[int]:
     return sorted(rank for step in row.shown_steps for rank in now.ranks.get(step.id, ()))
 
@@ -41,8 +45,12 @@ def widest_words(count: int) -> str:
     return f"{count:,} msgs, 1,000 bytes"
 
 
-def row_lines(row: Row, run: Painted, now: Whereabouts | None) -> Iterator[str]:
+def row_lines(
+    row: Row, run: Painted, now: Whereabouts | None, path: Mapping[str, float] | None = None
+) -> Iterator[str]:
     """For a tooltip."""
+    if path is not None:
+        yield f"{path_share(row, path):.1%} of the critical path"
     for lead, shares in (("This step", run.shares), ("With the steps within it", run.totals)):
         if row.step and (share := shares.get(row.step.id)):
             spread = f"; from {share.least:.1%} to {share.most:.1%} over the ranks" * (share.most > share.least)

@@ -16,13 +16,13 @@ from codegen.edits.wires import link_of
 from codegen.model.drawing import LANGUAGE_NAMES, Language, Step, code_key
 from groundwork.findings import Severity
 from groundwork.words import counted
-from ide.canvas.figures import listed, ranks_in, share_of
+from ide.canvas.figures import listed, path_share, ranks_in, share_of
 from ide.canvas.rows import Row
 from ide.selection import Selection
 from ide.theme import colours, faded, kind_colour
 from ide.workflows.painting import Painted, Whereabouts
 from viz.analysis.steps import StepShare
-from viz.views.palette import STATE_COLOURS, label_colour
+from viz.views.palette import PATH_COLOUR, STATE_COLOURS, label_colour
 
 HEADER, LINE, ROW, INDENT, PAD, PORT = 32, 17, 22, 15, 14, 4.5
 PORT_REACH = 9  # how far from a node's edge a press still starts a wire
@@ -62,6 +62,7 @@ class Marks:
     run: Painted = field(default_factory=Painted)
     now: Whereabouts | None = None  # during a replay
     cycle: Collection[str] = ()  # the steps of a deadlock's cycle
+    path: Mapping[str, float] | None = None  # shares of the critical path, which are shown in place of those of time
 
 
 class Node(AbstractNodeItem):
@@ -247,7 +248,9 @@ class ProcessNode(Node):
 
         tint, left = kind_colour(row.step.kind), PAD + row.depth * INDENT
         share, summed = share_of(row, self.marks.run)
-        if share:
+        if self.marks.path is not None:
+            self._paint_path(painter, box.adjusted(left, 2, -_FIGURE - 8, -2), path_share(row, self.marks.path))
+        elif share:
             self._paint_share(painter, box.adjusted(left, 2, -_FIGURE - 8, -2), share, summed, tint)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(tint)
@@ -289,6 +292,15 @@ class ProcessNode(Node):
             colour = colours().text if mean >= 0.005 and not summed else colours().muted
             text = "\N{GREEK CAPITAL LETTER SIGMA} " * summed + (f"{mean:.0%}" if mean >= 0.005 else "<1%")
             draw_text(painter, figure, text, canvas_font(11 if summed else 12), colour, _RIGHT)
+
+    def _paint_path(self, painter: QPainter, lane: QRectF, share: float) -> None:
+        if share < 0.005:
+            return
+        painter.fillRect(QRectF(1, lane.top() - 2, 4, ROW), QColor(PATH_COLOUR))
+        painter.fillRect(lane.adjusted(0, 0, lane.width() * (share - 1), 0), faded(PATH_COLOUR, 120))
+        if not self.marks.now:
+            figure = QRectF(lane.right() - 8, lane.top(), _FIGURE + 4, lane.height())
+            draw_text(painter, figure, f"{share:.0%}", canvas_font(12, True), colours().text, _RIGHT)
 
     def _paint_ranks(self, painter: QPainter, index: int) -> None:
         """Those that a replay has in this row, in the colour of what they do."""

@@ -23,9 +23,11 @@ from PySide6.QtWidgets import (
 from ide.background import as_user_error
 from ide.properties.form import plain_label
 from ide.results.directory import Directory
+from ide.results.findings import Findings
 from ide.theme import icon
 from ide.workflows.comparing import compare_runs, contender
 from ide.workflows.results import RunResult
+from tracer.runs import Manifest
 from viz.analysis.comparison import Comparison, Contender
 from viz.analysis.headline import Headline, headline
 from viz.analysis.index import Index
@@ -37,11 +39,14 @@ from viz.panes.timeline import TimelinePane
 from viz.panes.view import HINT, ViewPane
 from viz.report.plot import Page
 from viz.views.catalogue import VIEWS
+from viz.views.causes.findings import FindingsView
+from viz.views.causes.path import PathChart
 from viz.views.comparison import ComparisonView
 from viz.views.focus import Focus
 from viz.views.overview import Overview, TimeSpent
 from viz.views.ruler import describe_range
 from viz.views.timeline import Timeline
+from viz.views.timeline.causes import PATH
 from viz.views.view import Options, View
 
 _KINDS: dict[str, type[View[Any]]] = {view.name: view for view in (*VIEWS, ComparisonView)}
@@ -58,6 +63,7 @@ class Results:
     index: Index
     headline: Headline
     timeline: Timeline
+    manifest: Manifest
 
     @classmethod
     def of(cls, result: RunResult) -> "Results":
@@ -68,6 +74,7 @@ class Results:
             index,
             index.shared(headline),
             Timeline(index).prepared(),
+            result.manifest,
         )
 
 
@@ -92,7 +99,7 @@ class ResultsPane(QWidget):
         self.export_button = QPushButton("Export…", toolTip="Write this view as PNG, SVG or CSV")
         self.past_button = QPushButton("Compare…", toolTip="Choose a past run to open, or to compare with this one")
         self.title, self.verdict = plain_label("", "title"), plain_label("", "")
-        self.findings = QVBoxLayout()  # room for a few, under the headline
+        self.findings = Findings(self.timeline)
         self.view_title, self.purpose, self.range = plain_label("", "section"), ElidedLabel(), QLabel()
         self.purpose.setProperty("role", "hint")
         self.purpose.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -119,6 +126,8 @@ class ResultsPane(QWidget):
         self.export_button.clicked.connect(self.export_requested)
         self.past_button.clicked.connect(self.past_runs_requested)
         self.shared.changed.connect(self._show_range)
+        self.findings.all_requested.connect(lambda: self.choose(FindingsView.name))
+        self.findings.headline_ready.connect(lambda words: self.verdict.setText(" ".join(words.sentences)))
         self.set_results(None)
 
     def set_results(self, results: Results | None, hint: str = HINT) -> None:
@@ -129,6 +138,10 @@ class ResultsPane(QWidget):
         self.replay_bar.set_index(results.index if results else None)
         self.title.setText(f"{results.run.name}: {results.headline.size}" if results else "")
         self.verdict.setText(" ".join(results.headline.sentences) if results else "")
+        if results:
+            self.findings.examine(results.folder, results.manifest, results.index)
+        else:
+            self.findings.forget()
         self.choose(Overview.name)
         if not self.comparer.busy:
             self._show_comparison(None)  # it holds two traces
@@ -174,6 +187,8 @@ class ResultsPane(QWidget):
     def _show(self, name: str) -> None:
         if self.view_pane.view:
             self._options[self.view_pane.view.name] = self.view_pane.options
+        if (name == PathChart.name) != (self.current == PathChart.name):
+            self.timeline.set_options({PATH: "shown" if name == PathChart.name else "hidden"})
         self.current, kind = name, TimeSpent if name == Overview.name else _KINDS[name]
         self.view_title.setText(kind.title)
         self.purpose.setText(kind.purpose)
@@ -190,7 +205,9 @@ class ResultsPane(QWidget):
         self._head.setVisible(traced and overview)
         self.timeline.setVisible(traced and (self.with_timeline.isChecked() or not optional))
         self._lower.setVisible(not traced or self.current != Timeline.name)
-        self.view_pane.setVisible(not comparing)
+        listing = traced and self.current == FindingsView.name
+        self.view_pane.setVisible(not comparing and not listing)
+        self.findings.pane.setVisible(listing)
         self.comparison.setVisible(comparing)
         self.replay_bar.setVisible(traced)
         self.with_timeline.setEnabled(optional)
@@ -234,7 +251,7 @@ class ResultsPane(QWidget):
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             label.setMinimumWidth(1)  # or one long word would widen the window
             column.addWidget(label)
-        column.addLayout(self.findings)
+        column.addWidget(self.findings.head)
         return head
 
     def _make_lower(self) -> QWidget:
@@ -249,6 +266,7 @@ class ResultsPane(QWidget):
         column.addLayout(caption)
         column.addWidget(self.view_pane, 1)
         column.addWidget(self.comparison, 1)
+        column.addWidget(self.findings.pane, 1)
         return lower
 
 

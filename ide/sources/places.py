@@ -41,6 +41,8 @@ class SourcePlaces(QObject):
         if sources.of_run and path not in sources.files:  # it was named from wherever the run was started
             endings = [each for each in sources.files if Path(place.file).match(str(each.relative_to(sources.root)))]
             path = max(endings, key=lambda each: len(each.parts), default=sources.root / place.file)
+        if path not in sources.files and path not in self.originals.values():
+            path = self.path_of(place.file) or path  # a finding on the trace names it as the trace does
         self._show(path, place, colours().error)
         self._pane.focus_editor()
 

@@ -11,6 +11,7 @@ from ide.checking import program_of
 from ide.document import Document
 from ide.selection import PROGRAM, Selection
 from ide.workflows.painting import Painted, RunPainter
+from viz.analysis.causes.critical_path import path_by_step
 from viz.analysis.index import Index
 from viz.panes.focus import SharedFocus
 from viz.panes.measuring import Measurer
@@ -23,7 +24,9 @@ class PaintedRun(QObject):
     def __init__(self, document: Document, canvas: Canvas, shared: SharedFocus) -> None:
         super().__init__(canvas)
         self._document, self._canvas, self._shared = document, canvas, shared
-        self._measurer = Measurer(self)
+        self._measurer, self._path_finder = Measurer(self), Measurer(self)
+        self._wants_path = False
+        self._path: dict[str, float] | None = None
         self._run: tuple[Index, Drawing] | None = None
         self._painter: RunPainter | None = None
         self._painted = Painted()
@@ -37,14 +40,29 @@ class PaintedRun(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._measurer.busy
+        return self._measurer.busy or self._path_finder.busy
 
     def show(self, index: Index | None, ran: Drawing | None = None) -> None:
         run = self._run = (index, ran) if index and ran else None
         self._painter, self._painted, self._range, self._seen = None, Painted(), None, self._shared.value
+        self.show_path(self._wants_path)
         self._follow_drawing()
         if run:
             self._measurer.start(lambda: _prepared(*run), lambda made: self._take_painter(run, made))
+
+    def show_path(self, wanted: bool) -> None:
+        """The steps then show their shares of the critical path."""
+        run, self._wants_path, self._path = self._run, wanted, None
+
+        def take(shares: "Future[dict[str, float]]") -> None:
+            if run is self._run and self._wants_path:
+                self._path = shares.result()
+                self._paint()
+
+        if run and wanted:
+            self._path_finder.start(lambda: run[0].shared(path_by_step), take)
+        else:
+            self._paint()
 
     def _take_painter(self, run: tuple[Index, Drawing], made: "Future[RunPainter]") -> None:
         if run is self._run:
@@ -100,6 +118,7 @@ class PaintedRun(QObject):
         cursor, painter = self._shared.value.cursor, self._painter
         now = painter.whereabouts(cursor) if self._current and painter and cursor is not None else None
         self.marks = {"run": self._painted if self._current else Painted(), "now": now}
+        self.marks["path"] = self._path if self._current else None
         self._canvas.paint_run(**self.marks)
 
 

@@ -1,4 +1,7 @@
-"""The choice of what a run records."""
+"""The choice of what a run records, and how the tracing steers it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
@@ -6,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from groundwork.files import MEBIBYTE
 from groundwork.words import format_bytes
 from ide.theme import icon
-from remote.job import Recording
+from remote.job import Recording, Replay
 from tracer.trace import EventClass
 
 _LIMITS = (16 * MEBIBYTE, 128 * MEBIBYTE, None, 2048 * MEBIBYTE, 8192 * MEBIBYTE)
@@ -26,10 +29,26 @@ class RecordingMenu(QMenu):
             limit: group.addAction(self._add_choice(sizes, format_bytes(limit) if limit else "512 MiB", not limit))
             for limit in _LIMITS
         }
+        self.addSeparator()
+        self.strict = self._add_choice(self, "S&trict: sends wait for their receives", False)
+        self.replay = self.addAction("Re&play this run's wildcard matches")
+        self.replay.setEnabled(False)
+        self._replayed: Replay | None = None
+
+    @contextmanager
+    def replaying(self, replay: Replay) -> Iterator[None]:
+        self._replayed = replay
+        try:
+            yield
+        finally:
+            self._replayed = None
 
     def recording(self) -> Recording:
         classes = frozenset(each for each, action in self.classes.items() if action.isChecked())
-        return Recording(classes, next(limit for limit, action in self.limits.items() if action.isChecked()))
+        if self.strict.isChecked() or self._replayed:
+            classes |= {EventClass.POINT_TO_POINT}
+        limit = next(limit for limit, action in self.limits.items() if action.isChecked())
+        return Recording(classes, limit, self.strict.isChecked(), self._replayed)
 
     @staticmethod
     def _add_choice(menu: QMenu, title: str, chosen: bool) -> QAction:

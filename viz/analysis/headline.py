@@ -7,7 +7,7 @@ import numpy as np
 from groundwork.words import counted, format_bytes, format_seconds
 from tracer.trace import State, Trace
 from viz.analysis.index import Index
-from viz.analysis.summary import count_messages
+from viz.analysis.summary import count_messages, efficiencies
 from viz.analysis.utilisation import state_times
 
 _GOOD = 0.8  # the POP centre's threshold for each factor
@@ -27,6 +27,19 @@ def headline(index: Index) -> Headline:
     if (messages := count_messages(trace))["count"]:
         size += f", {counted(messages['count'], 'message')} ({format_bytes(messages['bytes'])})"
     return Headline(size + ", incomplete" * (not trace.complete), (*_efficiency(index), *_crowding(trace)))
+
+
+def full_headline(index: Index) -> Headline:
+    """To stand above the findings, which say the rest. Its last two factors take a replay of the whole run."""
+    quick, factors = index.shared(headline), index.shared(efficiencies)
+    known = {key: _percent(factor) for key, factor in factors.items() if factor is not None}
+    if len(index.trace.ranks) == 1 or len(known) < len(factors):
+        return quick
+    words = (
+        "Parallel efficiency is {parallel}: load balance {load_balance}, "
+        "communication {communication} (serialisation {serialisation}, transfer {transfer})."
+    )
+    return Headline(quick.size, (words.format_map(known), *_crowding(index.trace)))
 
 
 def _efficiency(index: Index) -> tuple[str, ...]:

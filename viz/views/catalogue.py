@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from viz.views.causes.findings import FindingsView
+from viz.views.causes.path import PathChart
+from viz.views.causes.waits import WaitsChart
 from viz.views.charts.counters import CountersChart
 from viz.views.charts.histograms import DurationsChart, SizesChart
 from viz.views.charts.kiviat import KiviatChart
@@ -19,6 +22,9 @@ from viz.views.view import View
 
 VIEWS: tuple[type[View[Any]], ...] = (
     Overview,
+    FindingsView,
+    PathChart,
+    WaitsChart,
     Timeline,
     UtilisationChart,
     ProfileChart,

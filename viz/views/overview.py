@@ -7,7 +7,8 @@ import numpy as np
 
 from tracer.table import Floats
 from tracer.trace import NONE, State
-from viz.analysis.headline import Headline, headline
+from viz.analysis.diagnosis import diagnose
+from viz.analysis.headline import Headline, full_headline
 from viz.analysis.index import Index
 from viz.analysis.profile import groupings, profile
 from viz.analysis.utilisation import state_times
@@ -138,7 +139,10 @@ class Overview(View[tuple[Headline, TimelineFigures, Spending]]):
 
     def measure(self, focus: Focus, options: Options) -> tuple[Headline, TimelineFigures, Spending]:
         timeline = self._timeline.measure(focus, {"rows": "fit"})
-        return self.index.shared(headline), timeline, self._spent.measure(focus, {})
+        words, diagnosis = self.index.shared(full_headline), self.index.shared(diagnose)
+        grave = [found.finding.message for found in diagnosis.findings if found.finding.severity != "info"]
+        words = replace(words, sentences=(*words.sentences, *(grave[:1] or [diagnosis.verdict])))
+        return words, timeline, self._spent.measure(focus, {})
 
     def draw(
         self, figures: tuple[Headline, TimelineFigures, Spending], surface: Surface, focus: Focus, first_row: int = 0

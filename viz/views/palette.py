@@ -15,6 +15,9 @@ STATE_COLOURS = {
     State.MANAGEMENT: "#8c939d",
 }
 
+PATH_COLOUR = "#8250df"  # of the critical path
+EVIDENCE_COLOUR = "#1f6feb"  # for a finding that is no error
+
 STATE_NAMES = {
     State.COMPUTE: "Compute",
     State.SEND: "Send",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tracer.table import Floats, Ints
+from tracer.trace import NONE
 from viz.analysis.causes.places import Places
 from viz.analysis.causes.waits import waits_of
 from viz.analysis.index import Index
@@ -70,3 +71,14 @@ def path_profile(index: Index) -> PathProfile:
         by_place += places.shares(rows, start, end, 0, int(totals[-1]))
     ranks = trace.threads.rank[path.thread]
     return PathProfile(by_place, np.bincount(ranks, path.end - path.start, len(trace.ranks)).astype(np.float64))
+
+
+def path_by_step(index: Index) -> dict[str, float]:
+    """Each step's share of the path, with the calls within it."""
+    trace, places, times = index.trace, index.shared(Places), index.shared(path_profile).by_place
+    shares: dict[str, float] = {}
+    for place in np.flatnonzero(times[:-1] > 0).tolist():
+        step = trace.intervals.step[places.example(place)]
+        if step != NONE and (step_id := trace.regions.step_id[step]):
+            shares[step_id] = shares.get(step_id, 0) + float(times[place] / times.sum())
+    return shares

@@ -65,10 +65,14 @@ class Places:
         times[-1] = last - (end[-1] if len(end) else first)
         return times
 
+    def example(self, place: int) -> int:
+        """An interval that is this place, or follows it; NONE for the last code."""
+        return NONE if place == self.last_code else int(self._examples[place % self.count])
+
     def spot(self, place: int) -> Spot:
         if place == self.last_code:
             return Spot("the code after the last MPI call", Place(), True)
-        row = int(self._examples[place % self.count])
+        row = self.example(place)
         words, where = interval_words(self._trace, row), place_of(self._trace, row)
         return Spot(f"the code before {words}" if place >= self.count else words, where, bool(self.is_work[place]))
 

@@ -43,6 +43,7 @@ class Arrow(NamedTuple):
 class TimelinePane(QWidget):
     """States and messages over time. Panes that are given one SharedFocus zoom and select together."""
 
+    options_changed = Signal()
     step_selected = Signal(str)
     site_selected = Signal(str, int)  # the file and line of a call outside any step
 
@@ -122,6 +123,7 @@ class TimelinePane(QWidget):
         self.options = self.options | dict(options)
         self.tools.show_options(self.options)
         self._measure(None)
+        self.options_changed.emit()
 
     def set_highlights(self, highlights: Highlights | None) -> None:
         """Pick out the events of a finding, until the next call or the next trace."""
