@@ -66,8 +66,7 @@ class Runner(QObject):
             source = load_drawing(result.folder.drawing) if result.folder.drawing.exists() else None
             self._backlog.add_end_of("stdout", result.folder.stdout)
             self._backlog.add_end_of("stderr", result.folder.stderr)
-            by_hand = result.manifest.sources or result.manifest.command
-            return _prepared(result, source, sources_of_run(result) if by_hand and not source else None)
+            return _prepared(result, source, None if source else sources_of_run(result))
 
         self._start("Opening the run", work)
 

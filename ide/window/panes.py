@@ -131,7 +131,7 @@ class Panes(QSplitter):
             self.properties.setVisible(not self._crowded)
         self._share_width()
         self._upper.setSizes([self._upper.width() - self._narrow, self._narrow])
-        if scale == 1:
+        if scale == 1 or self.results.isVisible():
             self.canvas.fit_all()
         else:
             QTimer.singleShot(0, self, lambda: self.canvas.bring_into_view(self.canvas.picture.bounds()))
@@ -149,7 +149,7 @@ class Panes(QSplitter):
     @property
     def _results_share(self) -> float:
         """Less beside a wide drawing, which should stay legible."""
-        needed = self.canvas.picture.bounds().width() * _LEGIBLE_ZOOM * self._scale
+        needed = self.canvas.picture.bounds().width() * _LEGIBLE_ZOOM / self._scale  # large text needs the room more
         least, most = _RESULTS_SHARES
         return float(min(max(1 - needed / self.width(), least), most)) if self._crowded else _RANKS_SHARE
 

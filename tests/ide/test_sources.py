@@ -146,7 +146,8 @@ def test_dropped_sources_open_and_several_programs_are_offered(person, folder):
     for event in events:
         QApplication.sendEvent(person.canvas.viewport(), event)
     person.qtbot.waitUntil(person.panes.sources.isVisible)
-    person.run()
+    person.press(Qt.Key.Key_F5)  # refused so soon that it may be over at once
+    person.wait_for_run()
     choice = person.window.sources_bar.program
     assert choice.isVisible() and [choice.itemText(row) for row in range(choice.count())] == ["main.c", "other.c"]
 
