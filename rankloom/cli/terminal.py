@@ -16,7 +16,7 @@ from typing import TypeVar
 from groundwork.errors import UserError
 from groundwork.progress import Cancelled, Progress
 from rankloom.cli.streams import say, write
-from remote.job import Observer, Stream
+from remote.job import Answer, Observer, Question, Stream
 
 Result = TypeVar("Result")
 
@@ -77,12 +77,17 @@ class Terminal(Observer):
 
         return (self._ask(ask) or "").strip().lower() in ("y", "yes")
 
-    def ask_secret(self, prompt: str) -> str | None:
+    def answer(self, question: Question) -> Answer | None:
         def ask() -> str:
             # The prompt may be the server's own text. It shows only once the echo is off.
-            return getpass.getpass("".join(c for c in prompt if c.isprintable() or c == "\n") + " ")
+            prompt = "".join(c for c in question.prompt if c.isprintable() or c == "\n") + " "
+            if not question.echo:
+                return getpass.getpass(prompt)
+            say(prompt, end="")
+            return input()
 
-        return self._ask(ask)
+        text = self._ask(ask)
+        return None if text is None else Answer(text, bool(question.keep))
 
     def _ask(self, ask: Callable[[], str]) -> str | None:
         """None where there is nobody to ask: a script must not hang."""
