@@ -22,8 +22,11 @@ from ide.window.run_bar import RunSettings
 from ide.window.verdict import VerdictBar
 from ide.window.watching import AttachmentWatcher
 from ide.workflows.check import by_severity, faults_by_step, steps_in_cycle
+from ide.workflows.diagnosing import with_errors
 from tracer.runs import Status
+from viz.analysis.diagnosis import errors_of
 from viz.analysis.summary import accuracy_of
+from viz.views.timeline.causes import PATH
 
 _ENDINGS: dict[Status, str] = {
     "succeeded": "Finished",
@@ -70,6 +73,8 @@ class Feedback(QObject):
         panes.ranks.watched.connect(self.verifier.want_ranks)
         settings.languages.currentIndexChanged.connect(self._follow_drawing)
         panes.problems.picked.connect(self._go_to)
+        timeline = panes.results.timeline
+        timeline.options_changed.connect(lambda: self.painted.show_path(timeline.options.get(PATH) == "shown"))
         self._show_verdict()
 
     @property
@@ -102,7 +107,7 @@ class Feedback(QObject):
             self._settings.recall(manifest)
             self._ran = program_of(self._document.drawing)
         self.places.originals = run.result.originals
-        ending = _ENDINGS[manifest.status]
+        ending = _ENDINGS[manifest.status] + " (strict)" * manifest.strict + " (replay)" * bool(manifest.replay)
         if trace is not None:
             seconds = int(trace.threads.end.max(initial=0)) / 1e9
             ending += f" after {format_seconds(seconds)}, with {counted(len(trace.messages), 'message')}"
@@ -112,7 +117,9 @@ class Feedback(QObject):
         self.painted.show(run.results and run.results.index, self._ran)
         self._sites.show(trace)
         ending = f"{ending}. {accuracy_of(trace) if trace else ''}".rstrip()
-        self._end_run("\n".join([*run.notes, ending]), () if manifest.status == "cancelled" else manifest.findings)
+        errors = [found.finding for found in run.results.index.shared(errors_of)] if run.results else []
+        findings = with_errors([] if manifest.status == "cancelled" else manifest.findings, errors)
+        self._end_run("\n".join([*run.notes, ending]), findings)
         return f"{ending} The run is in {run.result.folder.path}"
 
     def show_failure(self, error: UserError, opening: bool = False) -> str:

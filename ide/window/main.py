@@ -27,6 +27,7 @@ from ide.window.modes import Modes
 from ide.window.panes import Panes
 from ide.window.projector import SCALES, Projector
 from ide.window.run_bar import RunSettings
+from remote.job import Replay
 from remote.projects import SeveralPrograms
 
 Keys = QKeySequence.StandardKey
@@ -52,6 +53,7 @@ class MainWindow(QMainWindow):
         self._add_view_menu()
         run_menu = self._add_run_menu()
         self.settings = RunSettings(document, self, self._bar)
+        run_menu.addActions([self.settings.recording.strict, self.settings.recording.replay])
         run_menu.addMenu(self.settings.recording)
         self.sources_bar = SourcesBar(panes.sources)
         self.addToolBar(self.sources_bar)
@@ -122,6 +124,14 @@ class MainWindow(QMainWindow):
             self.panes.setEnabled(False)  # an edit made while it loads would be lost
             self.runner.load(path)
 
+    def _replay(self, replay: Replay) -> None:
+        if self.run_action.isEnabled():
+            self.settings.ranks.setValue(replay.ranks)
+            with self.settings.recording.replaying(replay):
+                self.run()
+        else:
+            self._notify("A run is going on. Stop it before replaying another.")
+
     def _compare(self, a: Path, b: Path) -> None:
         self.panes.results.compare(a, b)
         self.panes.show_results(True)
@@ -136,6 +146,9 @@ class MainWindow(QMainWindow):
         self.feedback.places.told.connect(self._notify)
         self.exporter.told.connect(self._notify)
         panes.results.export_requested.connect(lambda: self.exporter.export_view(panes.results))
+        self.settings.recording.replay.triggered.connect(panes.results.findings.prepare_replay)
+        panes.results.findings.replayable.connect(self.settings.recording.replay.setEnabled)
+        panes.results.findings.replay_ready.connect(self._replay)
         panes.past_runs.told.connect(self._notify)
         panes.past_runs.open_requested.connect(self.files.open)
         panes.past_runs.compare_requested.connect(self._compare)

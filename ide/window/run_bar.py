@@ -124,6 +124,7 @@ class RunSettings(QObject):
     def recall(self, manifest: Manifest) -> None:
         """Show the choices of a past run. Its host is left out: a run from someone else must not pick one."""
         self.ranks.setValue(manifest.ranks)
+        self.recording.strict.setChecked(manifest.strict)
         if manifest.language in LANGUAGES:
             self.languages.setCurrentIndex(LANGUAGES.index(manifest.language))
         for name, field in self.parameters.items():
