@@ -109,7 +109,7 @@ class ResultsPane(QWidget):
         self._split = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         for widget in (self.timeline, self._lower):
             self._split.addWidget(widget)
-        self._split.setSizes([1000, 1000])
+        self._split.setSizes([1140, 860])  # 16 ranks just fit under the headline
         row = _packed(QHBoxLayout(self))
         row.addWidget(self._make_rail())
         row.addWidget(QFrame(frameShape=QFrame.Shape.VLine, frameShadow=QFrame.Shadow.Sunken, maximumWidth=1))
