@@ -149,7 +149,8 @@ def test_dropped_sources_open_and_several_programs_are_offered(person, folder):
     person.press(Qt.Key.Key_F5)  # refused so soon that it may be over at once
     person.wait_for_run()
     choice = person.window.sources_bar.program
-    assert choice.isVisible() and [choice.itemText(row) for row in range(choice.count())] == ["main.c", "other.c"]
+    person.qtbot.waitUntil(choice.isVisible)
+    assert [choice.itemText(row) for row in range(choice.count())] == ["main.c", "other.c"]
 
 
 def test_saving_an_attached_source_checks_the_drawing_again(person, tmp_path):

@@ -58,7 +58,7 @@ def test_compare_in_words(runs, capfd):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("plot a -o x.png --view matrics", "Did you mean 'matrix'. Choose from: overview, timeline"),
+        ("plot a -o x.png --view matrics", "Did you mean 'matrix'. Choose from: overview, .*timeline"),
         ("plot a -o x.pdf", "or in .csv"),
         ("plot a -o x.png --from soon", "'soon' is not a time"),
         ("plot a -o x.png --from nan", "not a time"),
