@@ -3,25 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from codegen.storage.files import DrawingFile, load_drawing
 from groundwork.errors import UserError
+from groundwork.findings import Finding
 from groundwork.progress import Cancelled, Progress
-from ide import dialogs
 from ide.background import Worker, as_user_error
+from ide.logins import WindowObserver
 from ide.panels.output import Backlog
 from ide.results.pane import Results
+from ide.workflows.open_jobs import collect_job
 from ide.workflows.own_code import SourcesRequest, run_sources
 from ide.workflows.run import RunRequest, RunResult, open_run, run_drawing
 from ide.workflows.source_files import Sources, sources_of_run
-from remote.job import Observer, Stream
-
-Answer = TypeVar("Answer")
+from remote.attending import Detached
+from remote.job import Stream
+from remote.record import OpenJob
+from tracer.runs import RunFolder
+from tracer.trace import Trace
+from viz.analysis.index import Index
+from viz.views.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -40,25 +44,43 @@ class Runner(QObject):
     progressed = Signal(str, object)  # the stage, and its fraction or None
     finished = Signal(ShownRun)
     failed = Signal(UserError)
+    detached = Signal(OpenJob)
+    # Of the job while it goes on:
+    following = Signal(RunFolder, int)  # and its ranks
+    noticed = Signal(str)
+    grew = Signal(Timeline)
+    deadlocked = Signal(object)  # the finding, or None if the ranks have moved after all
 
     def __init__(self, window: QWidget, backlog: Backlog) -> None:
         super().__init__(window)
         self._window, self._backlog = window, backlog
         self._worker = Worker(self)
         self._progress = Progress()
+        self._observer: _RunObserver | None = None
 
     @property
     def busy(self) -> bool:
         return self._worker.busy
 
-    def run(self, request: RunRequest | SourcesRequest) -> None:
-        def work(progress: Progress) -> ShownRun:
-            observer = _WindowObserver(self._window, self._worker, self._backlog, progress)
-            if isinstance(request, SourcesRequest):
-                return _prepared(run_sources(request, observer, progress))
-            return _prepared(run_drawing(request, observer, progress))
+    @property
+    def has_job(self) -> bool:
+        return self.busy and self._observer is not None
 
-        self._start("Starting", work)
+    def run(self, request: RunRequest | SourcesRequest) -> None:
+        def work(observer: _RunObserver, progress: Progress) -> RunResult:
+            if isinstance(request, SourcesRequest):
+                return run_sources(request, observer, progress)
+            return run_drawing(request, observer, progress)
+
+        self._attend("Starting", work)
+
+    def collect(self, job: OpenJob) -> None:
+        def work(observer: _RunObserver, progress: Progress) -> RunResult:
+            self._backlog.add_end_of("stdout", job.run.stdout)
+            self._backlog.add_end_of("stderr", job.run.stderr)
+            return collect_job(job, observer, progress)
+
+        self._attend("Looking for the job", work)
 
     def load(self, path: Path) -> None:
         def work(_: Progress) -> ShownRun:
@@ -68,14 +90,25 @@ class Runner(QObject):
             self._backlog.add_end_of("stderr", result.folder.stderr)
             return _prepared(result, source, None if source else sources_of_run(result))
 
-        self._start("Opening the run", work)
+        self._observer = None
+        self._start("Opening the run", work, Progress(self.progressed.emit))
 
     def stop(self) -> None:
         self._progress.cancel()
         self.progressed.emit("Stopping", None)
 
-    def _start(self, stage: str, work: Callable[[Progress], ShownRun]) -> None:
-        progress = self._progress = Progress(self.progressed.emit)
+    def leave(self) -> None:
+        """A job that has not been submitted yet is submitted first."""
+        if self._observer:
+            self._observer.leaving = True
+
+    def _attend(self, stage: str, work: Callable[["_RunObserver", Progress], RunResult]) -> None:
+        progress = Progress(self.progressed.emit)
+        observer = self._observer = _RunObserver(self, self._window, self._worker, self._backlog, progress)
+        self._start(stage, lambda _: _prepared(work(observer, progress)), progress)
+
+    def _start(self, stage: str, work: Callable[[Progress], ShownRun], progress: Progress) -> None:
+        self._progress = progress
         self._worker.start(lambda: work(progress), self._finish, self._fail)
         self.busy_changed.emit(True)
         self.progressed.emit(stage, None)
@@ -85,9 +118,12 @@ class Runner(QObject):
         self.busy_changed.emit(False)
 
     def _fail(self, error: Exception) -> None:
-        self.failed.emit(
-            UserError("Stopped.", kind="cancelled") if isinstance(error, Cancelled) else as_user_error(error)
-        )
+        if isinstance(error, Detached):
+            self.detached.emit(error.job)
+        elif isinstance(error, Cancelled):
+            self.failed.emit(UserError("Stopped.", kind="cancelled"))
+        else:
+            self.failed.emit(as_user_error(error))
         self.busy_changed.emit(False)
 
 
@@ -96,25 +132,27 @@ def _prepared(result: RunResult, source: DrawingFile | None = None, sources: Sou
     return ShownRun(result, result.trace and Results.of(result), source, sources, notes)
 
 
-class _WindowObserver(Observer):
-    def __init__(self, window: QWidget, worker: Worker, backlog: Backlog, progress: Progress) -> None:
-        self._window, self._worker, self._backlog, self._progress = window, worker, backlog, progress
+class _RunObserver(WindowObserver):
+    wants_timeline = True
+
+    def __init__(self, runner: Runner, window: QWidget, worker: Worker, backlog: Backlog, progress: Progress) -> None:
+        super().__init__(window, worker, progress)
+        self._runner, self._backlog = runner, backlog
 
     def output(self, stream: Stream, data: bytes) -> None:
         self._backlog.add(stream, data)
 
-    def confirm(self, question: str) -> bool:
-        return bool(self._ask(lambda: dialogs.trust_host(self._window, question)))
+    def notice(self, text: str) -> None:
+        self._worker.post(lambda: self._runner.noticed.emit(text))
 
-    def ask_secret(self, prompt: str) -> str | None:
-        return self._ask(lambda: dialogs.ask_secret(self._window, prompt))
+    def following(self, run: RunFolder, ranks: int) -> None:
+        self._worker.post(lambda: self._runner.following.emit(run, ranks))
 
-    def _ask(self, dialog: Callable[[], Answer]) -> Answer | None:
-        answers: SimpleQueue[Answer] = SimpleQueue()
-        self._worker.post(lambda: answers.put(dialog()))
-        while not self._progress.cancelled:
-            try:
-                return answers.get(timeout=0.1)
-            except Empty:
-                continue
-        return None
+    def timeline(self, trace: Trace) -> None:
+        if trace.duration:
+            view = Timeline(Index(trace)).prepared()
+            self._worker.post(lambda: self._runner.grew.emit(view))
+
+    def deadlock(self, finding: Finding | None) -> bool:
+        self._worker.post(lambda: self._runner.deadlocked.emit(finding))
+        return False

@@ -29,12 +29,12 @@ class Backlog:
         self._pieces: deque[tuple[Stream, bytes]] = deque()
         self._size = self._dropped = 0
 
-    def add(self, stream: Stream, data: bytes) -> None:
+    def add(self, stream: Stream, data: bytes, skipped: int = 0) -> None:
         kept = data[-_BACKLOG_BYTES:]
         with self._lock:
             self._pieces.append((stream, kept))
             self._size += len(kept)
-            self._dropped += len(data) - len(kept)
+            self._dropped += skipped + len(data) - len(kept)
             while self._size > _BACKLOG_BYTES:
                 lost = len(self._pieces.popleft()[1])
                 self._size -= lost
@@ -45,9 +45,7 @@ class Backlog:
             return
         with suppress(OSError), path.open("rb") as file:
             skipped = file.seek(max(file.seek(0, os.SEEK_END) - _BACKLOG_BYTES // 2, 0))
-            self.add(stream, file.read(_BACKLOG_BYTES))
-            with self._lock:
-                self._dropped += skipped
+            self.add(stream, file.read(_BACKLOG_BYTES), skipped)
 
     def take(self) -> tuple[int, deque[tuple[Stream, bytes]]]:
         """The number of bytes that were dropped, and the pieces after them."""
@@ -79,8 +77,11 @@ class Output(QPlainTextEdit):
 
     def end(self, note: str) -> None:
         self._ticker.stop()
+        self.note(note)
+
+    def note(self, text: str) -> None:
         self._drain()
-        self._note(note)
+        self._note(text)
 
     def forget(self) -> None:
         """Clear what an ended run left."""

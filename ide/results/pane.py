@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSplitter,
+    QStackedLayout,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -110,7 +111,9 @@ class ResultsPane(QWidget):
         for widget in (self.timeline, self._lower):
             self._split.addWidget(widget)
         self._split.setSizes([1140, 860])  # 16 ranks just fit under the headline
-        row = _packed(QHBoxLayout(self))
+        self.pages, own = QStackedLayout(self), QWidget()  # the timeline of a running job may lie on top
+        self.pages.addWidget(own)
+        row = _packed(QHBoxLayout(own))
         row.addWidget(self._make_rail())
         row.addWidget(QFrame(frameShape=QFrame.Shape.VLine, frameShadow=QFrame.Shadow.Sunken, maximumWidth=1))
         column = _packed(QVBoxLayout())

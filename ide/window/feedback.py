@@ -122,9 +122,15 @@ class Feedback(QObject):
         self._end_run("\n".join([*run.notes, ending]), findings)
         return f"{ending} The run is in {run.result.folder.path}"
 
+    def show_live_findings(self, findings: Sequence[Finding]) -> None:
+        self._run_findings = findings
+        self._show_marks()
+
     def show_failure(self, error: UserError, opening: bool = False) -> str:
         stopped = error.findings[0].kind == "cancelled"
         ending = "Stopped." if stopped else "The run cannot be opened." if opening else "Nothing ran."
+        if error.findings[0].kind in ("connection_lost", "job_lost", "job_claimed"):
+            ending = "The run was interrupted. Jobs lists what can still be collected."
         self._end_run(ending, () if stopped else error.findings)
         return ending
 

@@ -13,8 +13,8 @@ from codegen.model.drawing import LANGUAGE_NAMES
 from groundwork.errors import UserError
 from groundwork.words import counted
 from ide import dialogs
-from ide.dialogs import Button
 from ide.document import Document
+from ide.jobs.following import Following
 from ide.properties.form import plain_label
 from ide.running import Runner, ShownRun
 from ide.sources.bar import SourcesBar
@@ -32,6 +32,8 @@ from remote.projects import SeveralPrograms
 
 Keys = QKeySequence.StandardKey
 _NOTICE_MS, _ZOOM_STEP = 10_000, 1.25
+_ON_CLOSING = ("A job is going on.", "It can run on without this window, and be collected under Jobs later.")
+_LEAVE, _STOP, _STAY = "Leave it running", "Stop it", "Cancel"
 
 
 class MainWindow(QMainWindow):
@@ -55,6 +57,7 @@ class MainWindow(QMainWindow):
         self.settings = RunSettings(document, self, self._bar)
         run_menu.addActions([self.settings.recording.strict, self.settings.recording.replay])
         run_menu.addMenu(self.settings.recording)
+        run_menu.addMenu(self.settings.host_menu)
         self.sources_bar = SourcesBar(panes.sources)
         self.addToolBar(self.sources_bar)
         Modes(panes.sources, edit_menu, self._bar, [*self._for_drawings, *self.settings.language_items])
@@ -62,6 +65,7 @@ class MainWindow(QMainWindow):
         for target in (self, panes.canvas.viewport()):
             target.installEventFilter(self)
         self.feedback = Feedback(document, panes, self.settings)
+        self.following = Following(panes, self.runner, self.files, self.feedback)
         self.exporter = Exporter(self, document, self.feedback, panes.ranks, self.settings.ranks.value)
         self.status = plain_label("", "hint")
         self._progress = QProgressBar(textVisible=False, visible=False)
@@ -104,15 +108,17 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
         if not self._closing:
-            question = ("A run is going on.", "Stop it and quit?", Button.Yes | Button.No, Button.No)
-            if (self.runner.busy and dialogs.ask(self, *question) != Button.Yes) or not self.files.may_discard():
+            answer = dialogs.choose(self, *_ON_CLOSING, (_LEAVE, _STOP, _STAY)) if self.runner.has_job else _STOP
+            if answer == _STAY or not self.files.may_discard():
                 return
-            if self.runner.busy:  # we close once no rank is left behind, or when asked a second time
+            if self.runner.busy:  # we close once the job is submitted or no rank is left, or when asked a second time
                 self._closing = True
-                self.runner.stop()
+                self.runner.leave() if answer == _LEAVE else self.runner.stop()
                 return
         self.feedback.close()
         self.panes.past_runs.shut_down()
+        self.panes.jobs.shut_down()
+        self.panes.terminal.shut_down()
         self.files.close()
         event.accept()
 
@@ -144,6 +150,8 @@ class MainWindow(QMainWindow):
         document.changed.connect(self.statusBar().clearMessage)
         document.refused.connect(self._notify)
         self.feedback.places.told.connect(self._notify)
+        self.following.told.connect(self._notify)
+        self.following.left.connect(self.status.setText)
         self.exporter.told.connect(self._notify)
         panes.results.export_requested.connect(lambda: self.exporter.export_view(panes.results))
         self.settings.recording.replay.triggered.connect(panes.results.findings.prepare_replay)
@@ -159,6 +167,7 @@ class MainWindow(QMainWindow):
         panes.properties.left.connect(panes.canvas.setFocus)
         self.settings.ranks.valueChanged.connect(panes.canvas.set_ranks)
         self.settings.host.unreadable.connect(lambda error: self._notify(str(error)))
+        self.settings.host.currentTextChanged.connect(panes.terminal.set_host)
         self.runner.busy_changed.connect(self._show_busy)
         self.runner.progressed.connect(self._show_progress)
         self.runner.finished.connect(self._show_run)
@@ -212,7 +221,13 @@ class MainWindow(QMainWindow):
         menu.addSeparator()
         for number, (title, pane) in enumerate(self.panes.titled().items(), 1):
             action = self._add(menu, title, partial(self._go_to_pane, pane), f"Ctrl+{number}")
-            if pane not in (self.panes.problems, self.panes.output, self.panes.past_runs):
+            if pane not in (
+                self.panes.problems,
+                self.panes.output,
+                self.panes.past_runs,
+                self.panes.terminal,
+                self.panes.jobs,
+            ):
                 self._for_drawings.append(action)
         ranks = self._add(menu, "&Rank view", self.panes.toggle_ranks, "Ctrl+R", "hexagon-multiple-outline")
         self._show_caption(ranks, "ranks")
@@ -230,6 +245,8 @@ class MainWindow(QMainWindow):
         menu = self.menuBar().addMenu("&Run")
         self.run_action = self._add(menu, "&Run", self.run, "F5", "play")
         self.stop_action = self._add(menu, "&Stop", self.runner.stop, "Shift+F5", "stop")
+        self.leave_action = self._add(menu, "&Leave it running", self.runner.leave, "Ctrl+F5")
+        self.leave_action.setEnabled(False)
         self._for_drawings.append(self._add(menu, "Check &deeper", lambda: self.feedback.verifier.deepen(), "F7"))
         self.run_action.setIcon(icon("play", "white"))
         self.run_action.setIconVisibleInMenu(False)
@@ -274,6 +291,7 @@ class MainWindow(QMainWindow):
     def _show_busy(self, busy: bool) -> None:
         self.run_action.setEnabled(not busy)
         self.stop_action.setEnabled(busy)
+        self.leave_action.setEnabled(self.runner.has_job)
         self._progress.setVisible(busy)
         self.statusBar().clearMessage()
         if not busy and not self.panes.isEnabled():

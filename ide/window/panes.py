@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from ide.canvas.canvas import Canvas
 from ide.document import Document
+from ide.jobs.output import RankedOutput
+from ide.jobs.panel import JobsPanel
 from ide.panels.generated import GeneratedCode
-from ide.panels.output import Output
 from ide.panels.palette import Examples, Palette
 from ide.panels.problems import Problems
 from ide.properties.panel import Properties
@@ -16,6 +17,7 @@ from ide.ranks.pane import RankPane
 from ide.results.pane import ResultsPane
 from ide.results.past import PastRuns
 from ide.sources.pane import SourcesPane
+from ide.terminal.pane import TerminalPane
 
 _LIBRARY, _NARROW, _ROOMY_CANVAS, _WIDE, _RANKS_SHARE = 160, 300, 480, 1100, 0.46
 _RESULTS_SHARES, _WIDE_FOR_RESULTS, _LEGIBLE_ZOOM = (0.54, 0.6), 1900, 0.75
@@ -27,18 +29,21 @@ class Panes(QSplitter):
         self.canvas = Canvas(document)
         self.items, self.examples = Palette(), Examples()
         self.properties = Properties(document, self.canvas.commands)
-        self.problems, self.output = Problems(), Output()
+        self.problems, self.output = Problems(), RankedOutput()
         self.code, self.past_runs = GeneratedCode(document), PastRuns()
         self.results = ResultsPane()
         self.timeline = self.results.timeline
         self.ranks = RankPane(document)
         self.sources = SourcesPane()
+        self.terminal, self.jobs = TerminalPane(), JobsPanel()
         self._scale = 1.0
 
         self._groups = [
             _tabs({"Palette": self.items, "Examples": self.examples}),
             _tabs({"Problems": self.problems, "Output": self.output}),
-            _tabs({"Generated code": self.code, "Past runs": self.past_runs}),
+            _tabs(
+                {"Generated code": self.code, "Past runs": self.past_runs, "Terminal": self.terminal, "Jobs": self.jobs}
+            ),
         ]
         library, messages, others = self._groups
         self._upper = _fill(QSplitter(), (self.canvas, 900, 1), (self.properties, _NARROW, 0))
@@ -49,6 +54,9 @@ class Panes(QSplitter):
         self.sources.opened.connect(self._follow_sources)
         work = _fill(QSplitter(Qt.Orientation.Vertical), (self._editing, 440, 2), (lower, 245, 1))
         _fill(self, (library, _LIBRARY, 0), (work, 1200, 1), (self.ranks, 0, 1), (self.results, 0, 2))
+        self.terminal.enlarged.connect(self._editing.setHidden)
+        others.currentChanged.connect(lambda: self.terminal.enlarge.setChecked(False))
+        messages.currentChanged.connect(lambda: self.terminal.enlarge.setChecked(False))
         self.ranks.hide()
         self.results.hide()
         self.results.close_requested.connect(self.toggle_results)
@@ -161,7 +169,7 @@ class Panes(QSplitter):
         """Beside the results there is room for one group."""
         _, messages, others = self._groups
         source, target = (others, messages) if joined else (messages, others)
-        for pane in (self.code, self.past_runs):
+        for pane in (self.code, self.past_runs, self.terminal, self.jobs):
             target.addTab(pane, source.tabText(source.indexOf(pane)))
         others.setVisible(not joined)
         messages.setUsesScrollButtons(joined)
@@ -177,6 +185,10 @@ class Panes(QSplitter):
 
     def count_problems(self, number: int) -> None:
         self._group_of(self.problems).setTabText(0, f"Problems ({number})" if number else "Problems")
+
+    def count_jobs(self, number: int) -> None:
+        group = self._group_of(self.jobs)
+        group.setTabText(group.indexOf(self.jobs), f"Jobs ({number})" if number else "Jobs")
 
     def _toggle_width(self) -> None:
         whole = self._upper.width()

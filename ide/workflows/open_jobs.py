@@ -26,6 +26,9 @@ from remote.record import OpenJob, open_jobs
 from remote.transports import connect, is_connected
 from tracer.runs import Manifest, RunFolder
 
+KEPT_DAYS = 7.0
+_LONGEST_NAME = 24
+
 
 @dataclass(frozen=True)
 class Listed:
@@ -42,6 +45,16 @@ class Listed:
     def reason(self) -> str:
         moved = "its run folder was moved or deleted" * self.job.homeless
         return "; ".join(filter(None, [self.status.reason.rstrip("."), moved]))
+
+    @property
+    def standing(self) -> str:
+        return " ".join(f"{self.state}{self.reason and ': '}{self.reason}".split())
+
+    def cells(self) -> tuple[str, ...]:
+        """Its id, name, host, ranks, start and standing."""
+        record, name = self.job.record, " ".join(self.name.split())
+        name = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
+        return record.handle, name, record.host, f"{record.ranks:,}", self.started[:16].replace("T", " "), self.standing
 
     def as_json(self) -> dict[str, Any]:
         record = self.job.record
@@ -111,10 +124,11 @@ def collect_job(job: OpenJob, observer: Observer, progress: Progress) -> RunResu
     return keeper.finish(resume_job(job, host, observer, progress, keeper), progress)
 
 
-def cancel_job(job: OpenJob, observer: Observer, progress: Progress) -> None:
-    """It remains to be collected."""
+def cancel_job(job: OpenJob, observer: Observer, progress: Progress) -> str:
+    """It remains to be collected. Gives a sentence on what was done."""
     host = find_host(job.record.host)
     housekeeping.cancel(host, connect(host, observer, progress), job)
+    return f"Job {job.record.handle} was told to stop."
 
 
 def discard_job(job: OpenJob, observer: Observer, progress: Progress) -> str:

@@ -9,7 +9,7 @@ from groundwork.errors import UserError
 from groundwork.findings import Finding, Place
 from groundwork.progress import Cancelled
 from rankloom import __version__
-from rankloom.cli import checking, drawings, exporting, pictures, running, traces, views, window
+from rankloom.cli import checking, drawings, exporting, hosts, jobs, pictures, running, traces, views, window
 from rankloom.cli.streams import Exit, say, show, tell
 
 app = typer.Typer(
@@ -32,7 +32,9 @@ app.command()(traces.diagnose)
 app.command(cls=views.ListingViews)(views.plot)
 app.command()(views.compare)
 app.command()(exporting.export)
-app.command()(running.doctor)
+app.add_typer(jobs.app, name="jobs")
+app.add_typer(hosts.app, name="hosts")
+app.command()(hosts.doctor)
 
 
 @app.callback(invoke_without_command=True)

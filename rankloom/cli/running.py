@@ -9,7 +9,15 @@ from typer.core import TyperCommand
 
 from groundwork.errors import UserError
 from groundwork.words import counted, format_seconds
-from rankloom.cli.options import HostOption, LanguageOption, RanksOption, SettingsOption, chosen_language
+from rankloom.cli.options import (
+    ChangesOption,
+    HostOption,
+    LanguageOption,
+    RanksOption,
+    SettingsOption,
+    chosen_language,
+    given_changes,
+)
 from rankloom.cli.parameters import given_parameters
 from rankloom.cli.recording import LimitOption, RecordOption, ReplayOption, StrictOption, chosen_recording
 from rankloom.cli.streams import Exit, say, show, tell_notes
@@ -30,6 +38,9 @@ FolderOption = Annotated[
 ]  # fmt: skip
 TimeoutOption = Annotated[
     float | None, typer.Option("--timeout", metavar="S", help="Stop the program after this many seconds.")
+]
+DetachOption = Annotated[
+    bool, typer.Option("--detach", help="Submit the job, print its id, and leave it to 'rankloom jobs'.")
 ]
 
 
@@ -54,6 +65,7 @@ def run(
     ranks: RanksOption,
     folder: FolderOption = None,
     host: HostOption = "local",
+    changes: ChangesOption = None,
     settings: SettingsOption = None,
     language: LanguageOption = None,
     flags: Annotated[
@@ -68,6 +80,7 @@ def run(
     strict: StrictOption = False,
     replay: ReplayOption = None,
     no_trace: Annotated[bool, typer.Option("--no-trace", help="Run the plain program, and record nothing.")] = False,
+    detach: DetachOption = False,
 ) -> None:
     """Build a drawing or your own sources, run the program, and keep its output and trace.
 
@@ -85,10 +98,10 @@ def run(
     if len(files) > 1 or is_own_code(files[0]):
         if settings or language:
             raise UserError("-p and --language are for drawings.", "Give the program's arguments after --.")
-        launch = Launch(ranks, host, folder, timeout, not no_trace, recording, standard_input())
+        launch = Launch(ranks, host, folder, timeout, not no_trace, recording, standard_input(), given_changes(changes))
         words = split_words(" ".join(flags or ()), "flags")
         sources = SourcesRequest(files, launch, Path.cwd(), arguments, words, program)
-        return _attend(lambda observer, progress: run_sources(sources, observer, progress))
+        return attend(lambda observer, progress: run_sources(sources, observer, progress), detach)
 
     from codegen.storage.files import load_drawing
     from ide.workflows.run import RunRequest, run_drawing
@@ -103,13 +116,14 @@ def run(
         base=files[0].parent,
         language=chosen_language(language),
         host=host,
+        changes=given_changes(changes),
         parameters=given_parameters(list(source.drawing.parameters), settings or [], arguments),
         folder=folder,
         timeout=timeout,
         trace=not no_trace,
         recording=recording,
     )
-    return _attend(lambda observer, progress: run_drawing(request, observer, progress))
+    return attend(lambda observer, progress: run_drawing(request, observer, progress), detach)
 
 
 def trace(
@@ -117,20 +131,29 @@ def trace(
     ranks: RanksOption,
     folder: FolderOption = None,
     host: HostOption = "local",
+    changes: ChangesOption = None,
     timeout: TimeoutOption = None,
     record: RecordOption = None,
     limit: LimitOption = None,
     strict: StrictOption = False,
     replay: ReplayOption = None,
+    detach: DetachOption = False,
 ) -> None:
     """Run a program that is built already, and keep its output and trace."""
     from ide.workflows.own_code import Launch, run_command
     from rankloom.cli.terminal import standard_input
 
     launch = Launch(
-        ranks, host, folder, timeout, True, chosen_recording(record, limit, strict, replay), standard_input()
+        ranks,
+        host,
+        folder,
+        timeout,
+        True,
+        chosen_recording(record, limit, strict, replay),
+        standard_input(),
+        given_changes(changes),
     )
-    _attend(lambda observer, progress: run_command(command, Path.cwd(), launch, observer, progress))
+    attend(lambda observer, progress: run_command(command, Path.cwd(), launch, observer, progress), detach)
 
 
 def api(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put them.")]) -> None:
@@ -143,12 +166,23 @@ def api(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put
         say(f"Wrote {folder / name}")
 
 
-def _attend(work: Callable[["Observer", "Progress"], "RunResult"]) -> None:
+def attend(work: Callable[["Observer", "Progress"], "RunResult"], detach: bool = False) -> None:
     from rankloom.cli.terminal import Terminal
+    from remote.attending import Detached
 
     terminal = Terminal()
-    result = terminal.attend(lambda: work(terminal, terminal.progress))
-    _report(result)
+    terminal.leaving = detach
+    try:
+        result = terminal.attend(lambda: work(terminal, terminal.progress))
+    except Detached as left:
+        handle = left.job.record.handle
+        show(handle)
+        if terminal.progress.cancelled:
+            say(f"The job was told to stop. To collect what it did: rankloom jobs collect {handle}")
+            raise typer.Exit(Exit.INTERRUPTED) from None
+        say(f"Submitted. To bring it into {left.job.run.path}: rankloom jobs collect {handle}")
+        return
+    report(result)
     if isinstance(terminal.output_error, BrokenPipeError):
         raise typer.Exit(Exit.PIPE_CLOSED)
     if error := terminal.output_error:
@@ -159,7 +193,7 @@ def _attend(work: Callable[["Observer", "Progress"], "RunResult"]) -> None:
         raise typer.Exit(Exit.FAILED)
 
 
-def _report(result: "RunResult") -> None:
+def report(result: "RunResult") -> None:
     from rankloom.cli.traces import tell_findings
     from viz.analysis.summary import accuracy_of, count_messages, describe_odd_messages
 
@@ -178,19 +212,3 @@ def _report(result: "RunResult") -> None:
     if trace and (accuracy := accuracy_of(trace)):
         ending += f"{accuracy} "
     say(f"{ending}The run is in {result.folder.path}")
-
-
-def doctor(host_name: HostOption = "local") -> None:
-    """Check that a host can run and trace programs."""
-    from rankloom.cli.terminal import Terminal
-    from remote.doctor import examine
-    from remote.hosts import find_host
-
-    host, terminal = find_host(host_name), Terminal()
-    checks = terminal.attend(lambda: examine(host, terminal, terminal.progress))
-    terminal.progress.raise_if_cancelled()
-    width = max(len(check.name) for check in checks)
-    for check in checks:
-        show(f"{'ok' if check.ok else 'FAILED':<8}{check.name:<{width}}  {check.detail} {check.advice}".rstrip())
-    if not all(check.ok for check in checks):
-        raise typer.Exit(Exit.FAILED)

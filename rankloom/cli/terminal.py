@@ -70,6 +70,10 @@ class Terminal(Observer):
         if stream == "stderr" or (file and file.isatty()):
             self._in_mid_line = not data.endswith(b"\n")
 
+    def notice(self, text: str) -> None:
+        self._begin_line()
+        say(text)
+
     def confirm(self, question: str) -> bool:
         def ask() -> str:
             say(f"{question} [yes/no] ", end="")
@@ -119,10 +123,11 @@ class Terminal(Observer):
         elif time.monotonic() - self._interrupted_at > _SAME_INTERRUPT:
             raise Cancelled
 
-    def _show_stage(self, stage: str, _fraction: float | None) -> None:
+    def _show_stage(self, stage: str, fraction: float | None) -> None:
         if self._on_screen and not self._in_mid_line:
             self._erase_stage()
-            say(f"{stage}...", end="")
+            share = "" if fraction is None else f" {fraction:.0%}"
+            say(f"{stage.partition(': ')[0]}...{share}", end="")  # a reason could wrap, and comes as a notice
             self._stage_shown = True
 
     def _erase_stage(self) -> None:

@@ -1,0 +1,1 @@
+"""Jobs in the window: the one that is running, and those that were left."""
