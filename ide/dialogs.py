@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QLabel, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from groundwork.errors import UserError
 
@@ -40,18 +40,6 @@ def complain(parent: QWidget, text: str, error: UserError) -> None:
 
 def trust_host(parent: QWidget, question: str) -> bool:
     return ask(parent, question, "", Button.Yes | Button.No, Button.No) == Button.Yes
-
-
-def ask_secret(parent: QWidget, prompt: str) -> str | None:
-    dialog = QInputDialog(parent)
-    dialog.setWindowTitle("Log in")
-    dialog.setLabelText(prompt)
-    dialog.setTextEchoMode(QLineEdit.EchoMode.Password)
-    for label in dialog.findChildren(QLabel):
-        label.setTextFormat(Qt.TextFormat.PlainText)
-    secret = dialog.textValue() if dialog.exec() else None
-    dialog.deleteLater()
-    return secret
 
 
 def _box(parent: QWidget, icon: QMessageBox.Icon, text: str, detail: str, buttons: Button) -> QMessageBox:

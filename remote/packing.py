@@ -1,7 +1,6 @@
 """Files as tar archives: one archive is many times faster than a request for each file."""
 
 import hashlib
-import re
 import shutil
 import sys
 import tarfile
@@ -10,10 +9,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from remote.names import storable
+
 PIECE_BYTES = 1 << 20
 END = bytes(2 * tarfile.RECORDSIZE)
 _DAY = 24 * 3600
-_NOT_ON_WINDOWS = re.compile(r'[\x00-\x1f<>:"\\|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))|[. ]$', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,13 @@ def _padding(content: bytes) -> bytes:
 
 def unpack(archive_file: Path, top: str, target: Path) -> None:
     """Only plain files below `top` are taken, and only into the target: the archive was made by another machine."""
+    taken: set[str] = set()
     with tarfile.open(archive_file, mode="r:", encoding="utf-8") as archive:
         for member in archive:
             first, *parts = PurePosixPath(member.name).parts or ("",)
             if first != top or not parts or not (member.isfile() or member.islnk()):
                 continue
-            if sys.platform == "win32":
-                parts = [_NOT_ON_WINDOWS.sub("_", part) for part in parts]
-            path = target.joinpath(*parts)
+            path = target.joinpath(*storable(parts, taken, sys.platform))
             if path.resolve().is_relative_to(target.resolve()) and (content := archive.extractfile(member)):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with content, path.open("wb") as file:

@@ -2,7 +2,7 @@
 
 import re
 
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QKeyCombination, QPointF, Qt, Signal
 from PySide6.QtGui import (
     QClipboard,
     QContextMenuEvent,
@@ -154,7 +154,8 @@ class TerminalView(QAbstractScrollArea):
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             for name, key, act in (("&Copy", Key.Key_C, self.copy), ("&Paste", Key.Key_V, self.paste)):
-                shortcut = QKeySequence(keys.CLIPBOARD | key).toString(QKeySequence.SequenceFormat.NativeText)
+                pressed = QKeySequence(QKeyCombination(keys.CLIPBOARD, key))
+                shortcut = pressed.toString(QKeySequence.SequenceFormat.NativeText)
                 menu.addAction(f"{name}\t{shortcut}").triggered.connect(lambda _=False, act=act: act())
             menu.actions()[0].setEnabled(bool(self.selected_text()))
             menu.popup(event.globalPos())

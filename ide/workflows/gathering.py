@@ -92,12 +92,12 @@ class Gathered:
         """Bring what the word names from the current folder. It changes only where its place is taken."""
         prefix, name = re.fullmatch(r"(-[IL]|-{0,2}[\w-]+=|)(.*)", word, re.DOTALL).groups()  # type: ignore[union-attr]
         for head, path in (("", word), (prefix, name)):
-            if path and not os.path.isabs(path) and _exists(real := plain_path(self._current / path)):  # noqa: PTH117
+            if path and not Path(path).anchor and _exists(real := plain_path(self._current / path)):
                 place = plain_path(self._home / path)
                 if self._is_taken(place, real):
                     place, word = real, head + os.path.relpath(real, self._home)
                 self._bring(place, real)
-                return word
+                return word.replace(os.sep, "/")  # the host is POSIX, whatever the desktop is
         if "/" in name and not name.startswith("/") and _exists(self._current / Path(name).parent):
             self.folders.add(plain_path(self._home / Path(name).parent))  # for a file that is to be written there
         return word

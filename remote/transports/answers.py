@@ -29,11 +29,10 @@ class Answers:
         self._recalled: list[str] = []
         self._to_keep: dict[str, str] = {}
 
-    def get(self, prompt: str, preamble: str = "", *, echo: bool = False, lasting: bool | None = None) -> str:
-        # A secret is named by the account too, so that no server is given what was meant for another.
-        name = f"{self._account} {prompt}"
-        lasting = is_lasting(prompt) if lasting is None else lasting
-        keepable = lasting and not echo and self._host.keyring is not False
+    def get(self, prompt: str, preamble: str = "", *, echo: bool = False, for_key: bool = False) -> str:
+        # No server may get what was meant for another, or for a key, by imitating its prompt.
+        name = prompt if for_key else f"{self._account} {prompt}"
+        keepable = (for_key or is_lasting(prompt)) and not echo and self._host.keyring is not False
         if keepable and name not in self._recalled and (secret := keyrings.recall(name)) is not None:
             self._recalled.append(name)
             return secret

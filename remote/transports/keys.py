@@ -35,7 +35,7 @@ def keys_for(destination: Destination, answers: Answers) -> Generator[paramiko.P
         for key in sorted(agent.get_keys(), key=lambda key: key.asbytes() not in wanted):
             if key.asbytes() in wanted or not destination.only_these_keys:
                 held.append(key.asbytes())
-                yield from _from_agent(key)
+                yield _from_agent(key)
     if not destination.key_is_named:
         yield from _open_keys(destination, locked)
     for path in locked:
@@ -63,11 +63,10 @@ def _agent(path: str | None) -> paramiko.Agent | _AgentAt:
     return paramiko.Agent() if path is None else _AgentAt(path)
 
 
-def _from_agent(key: paramiko.AgentKey) -> Iterator[paramiko.PKey]:
-    key.public_blob = None
-    if "-cert-" in key.name:
-        key.public_blob = PublicBlob(key.name, key.blob)
-    yield key
+def _from_agent(key: paramiko.AgentKey) -> paramiko.PKey:
+    certified: paramiko.PKey = key
+    certified.public_blob = PublicBlob(key.name, key.blob) if "-cert-" in key.name else None
+    return certified
 
 
 def _open_keys(destination: Destination, locked: list[Path]) -> Iterator[paramiko.PKey]:
@@ -89,7 +88,7 @@ def _open_keys(destination: Destination, locked: list[Path]) -> Iterator[paramik
 def _unlocked(path: Path, destination: Destination, answers: Answers) -> Iterator[paramiko.PKey]:
     passphrase = ""
     with suppress(NoAnswer):
-        passphrase = answers.get(f"Passphrase of the key {path}:", lasting=True)
+        passphrase = answers.get(f"Passphrase of the key {path}:", for_key=True)
     if passphrase:
         try:
             key = _load(path, passphrase)

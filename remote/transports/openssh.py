@@ -166,20 +166,23 @@ class OpenSshLine(Line):
                 env={"DISPLAY": ":"} | dict(os.environ) | asking,  # before 8.4, ssh asks only if there is a display
                 start_new_session=True,
             )
+            shown = 0  # ssh prints the server's instructions, and passes on only the prompt
             while not self.alive:
                 progress.raise_if_cancelled()
                 if self._master.poll() is not None:
                     raise login.failure((folder / "said").read_text("utf-8", "replace").replace("\r", ""))
                 if select.select([questions], [], [], 0.02)[0]:
-                    self._answer(questions.accept()[0], login)
+                    news = (folder / "said").read_bytes()[shown:]
+                    shown += len(news)
+                    self._answer(questions.accept()[0], login, news.decode(errors="replace").replace("\r", ""))
         # A client that the master turns down would log in by itself, were there a way.
         self._client = [self._client[0], "-F", os.devnull, *shared, "-o", "ProxyCommand=false", "-o", "BatchMode=yes"]
 
-    def _answer(self, asker: socket.socket, login: OpenSshLogin) -> None:
+    def _answer(self, asker: socket.socket, login: OpenSshLogin, preamble: str) -> None:
         with asker, asker.makefile("rb") as question:
             kind, _, prompt = question.read().decode(errors="replace").partition("\n")
             try:
-                answer = login.reply(kind, prompt)
+                answer = login.reply(kind, prompt, preamble)
             except BaseException:
                 self.close()  # before ssh learns that there is no answer
                 raise

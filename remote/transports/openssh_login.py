@@ -23,7 +23,7 @@ class OpenSshLogin:
         self._asked: list[tuple[str, str]] = []  # by which account, and for what
         self._key_stayed_locked = False
 
-    def reply(self, kind: str, prompt: str) -> str:
+    def reply(self, kind: str, prompt: str, preamble: str) -> str:
         """Raises UserError where ssh must be ended: left without an answer, it would try an empty password."""
         prompt = prompt.strip()
         if kind == "none":  # such as a wish that a hardware key be touched
@@ -42,7 +42,7 @@ class OpenSshLogin:
         if question in self._asked:
             raise self._wrong()
         try:
-            answer = self.answers.get(prompt)
+            answer = self.answers.get(prompt, preamble.strip())
         except NoAnswer:
             if prompt.startswith("Enter passphrase for key"):
                 self._key_stayed_locked = True

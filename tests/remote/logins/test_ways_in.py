@@ -6,7 +6,8 @@ import pytest
 
 from groundwork.errors import UserError
 from remote.hosts import Host
-from remote.transports.answers import is_lasting
+from remote.transports.answers import Answers, NoAnswer, is_lasting
+from remote.transports.destination import destination_of
 from tests.remote.logins import people
 from tests.remote.logins.people import Typist, greet
 from tests.sshd import make_key, running_sshd
@@ -107,6 +108,14 @@ def test_a_key_with_a_passphrase(sshd, host_of, tmp_path):
         greet(host, Typist(["barley"]))
     with pytest.raises(UserError, match=r"needs a passphrase.*ssh-add"):
         greet(host)
+
+
+def test_a_kept_passphrase_is_not_given_to_a_server_that_imitates_its_prompt(sshd, tmp_path, kept):
+    sshd.authorize(make_key(tmp_path / "locked", "sésame"))
+    host, person = people.host_of(sshd, key="~/locked"), Typist(["sésame"], keeping=True)
+    assert greet(host, person) == greet(host) == HELLO
+    with pytest.raises(NoAnswer):
+        Answers(host, destination_of(host), Typist([])).get(person.questions[0].prompt)
 
 
 def test_the_agent_with_more_keys_than_a_server_looks_at(sshd, host_of, agent, tmp_path):
