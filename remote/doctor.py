@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from groundwork.errors import UserError
 from groundwork.progress import Progress
 from remote.hosts import Host, hosts_file
-from remote.job import Job, Observer, Program
+from remote.job import Job, Language, Observer, Program
 from remote.launchers import choose_launcher
 from remote.pipeline import run_connected
+from remote.schedulers import choose_scheduler
 from remote.site import Site
 from remote.transports import connect
 from remote.transports.base import last_words
@@ -43,28 +44,61 @@ class Check:
     ok: bool
     detail: str
     advice: str = ""
+    needed: bool = True  # whether nothing runs without it
+    kind: str = ""  # of the fault
 
 
 def examine(host: Host, observer: Observer, progress: Progress) -> list[Check]:
     """Look for each tool, then prove those found with real jobs. What a failed check rules out is left out."""
     try:
         with closing(connect(host, observer, progress)) as transport:
-            return _examine(Site.probe(host, transport, "python", progress), progress)
+            site = Site.probe(host, transport, "python", progress)
+            checks = describe(site)
+            if all(check.ok or not check.needed for check in checks):
+                languages: list[Language] = ["c", "python"] if all(check.ok for check in checks) else ["c"]
+                checks += [try_out(site, language, observer, progress) for language in languages]
+            return checks
     except UserError as error:
         return [_failed("Host", error)]
 
 
-def _examine(site: Site, progress: Progress) -> list[Check]:
-    host = Check("Host", True, f"{site.host.address or 'this machine'}, jobs in {site.workdir}")
-    mpi = _check("MPI", lambda: f"{choose_launcher(site, 2, '').mpi} ({site.mpiexec()})")
-    compiler = _check("C compiler", lambda: f"{site.compiler('c').version} ({site.compiler('c').wrapper})")
-    mpi4py = _check("mpi4py", lambda: f"{site.facts.get('mpi4py')} ({site.python()})")
-    checks = [host, mpi, compiler, mpi4py]
-    if mpi.ok and compiler.ok:
-        checks.append(_check("Two ranks in C", lambda: _try_out(site, _C_PROGRAM, progress)))
-        if mpi4py.ok:
-            checks.append(_check("Two ranks in Python", lambda: _try_out(site, _PYTHON_PROGRAM, progress)))
-    return checks
+def describe(site: Site) -> list[Check]:
+    """What the host has, as far as it was probed."""
+
+    def launcher() -> str:
+        chosen = choose_launcher(site, 2, "")
+        return f"{chosen.mpi} ({chosen.words[0]})"
+
+    checks = [Check("Host", True, f"{site.host.address or 'this machine'}, jobs in {site.workdir}")]
+    if site.host.has_queue:
+        checks.append(Check("Scheduler", True, choose_scheduler(site.host).title))
+    elif warning := site.login_node_warning:
+        checks.append(Check("Scheduler", True, warning.message, warning.advice))
+    checks += [_check("MPI", launcher), _check("C compiler", lambda: _compiler(site, "c"))]
+    others: dict[Language, str] = {"cpp": "C++ compiler", "fortran": "Fortran compiler"}
+    checks += [
+        Check(name, True, _compiler(site, each)) for each, name in others.items() if f"{each}.version" in site.facts
+    ]
+    return [*checks, replace(_check("mpi4py", lambda: f"{site.facts.get('mpi4py')} ({site.python()})"), needed=False)]
+
+
+def try_out(site: Site, language: Language, observer: Observer, progress: Progress) -> Check:
+    name, program = ("C", _C_PROGRAM) if language == "c" else ("Python", _PYTHON_PROGRAM)
+    return _check(f"Two ranks in {name}", lambda: _try_out(site, program, _Quiet(observer), progress))
+
+
+class _Quiet(Observer):
+    """Tells why the job waits, and nothing of its output."""
+
+    def __init__(self, observer: Observer) -> None:
+        self._observer = observer
+
+    def notice(self, text: str) -> None:
+        self._observer.notice(text)
+
+
+def _compiler(site: Site, language: Language) -> str:
+    return f"{site.compiler(language).version} ({site.compiler(language).wrapper})"
 
 
 def _check(name: str, describe: Callable[[], str]) -> Check:
@@ -75,22 +109,24 @@ def _check(name: str, describe: Callable[[], str]) -> Check:
 
 
 def _failed(name: str, error: UserError) -> Check:
-    return Check(name, False, error.findings[0].message, error.findings[0].advice)
+    fault = error.findings[0]
+    return Check(name, False, fault.message, fault.advice, kind=fault.kind)
 
 
-def _try_out(site: Site, program: Program, progress: Progress) -> str:
+def _try_out(site: Site, program: Program, observer: Observer, progress: Progress) -> str:
     with TemporaryDirectory() as folder:
         run = RunFolder(Path(folder))
-        outcome = run_connected(Job(program, 2, timeout=60), site.host, site.transport, run, Observer(), progress)
+        outcome = run_connected(Job(program, 2, timeout=60), site.host, site.transport, run, observer, progress)
         progress.raise_if_cancelled()
         same_mpi = f"See that mpicc, mpiexec and mpi4py belong to one MPI; they can be named in {hosts_file()}."
-        if outcome.finding:
-            if "No module named 'numpy'" in outcome.finding.message:
+        if fault := outcome.finding:
+            if "No module named 'numpy'" in fault.message:
                 raise UserError(f"{site.python()} has no numpy.", "Install it with pip.")
             said = last_words(run.stderr.read_bytes())
-            raise UserError(outcome.finding.message + (said and f" Its last words: {said}."), same_mpi)
+            advice = same_mpi if fault.kind in ("crash", "timeout") else fault.advice
+            raise UserError(fault.message + (said and f" Its last words: {said}."), advice, kind=fault.kind)
         if run.stdout.read_bytes().count(b"ranks=2") != 2:
-            raise UserError("The launcher started two jobs of one rank each.", same_mpi)
+            raise UserError("The launcher started two jobs of one rank each.", same_mpi, kind="wrong_launcher")
         if not any(run.raw.glob("*")):
             raise UserError("The job ran, but the monitoring library saw nothing of it.", same_mpi)
     return "ran and was traced"

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -89,12 +90,33 @@ def load_hosts() -> dict[str, Host]:
     return hosts
 
 
-def find_host(name: str) -> Host:
+def find_host(name: str, changes: Mapping[str, str] | None = None) -> Host:
+    """`changes` are what one run asks for instead of the host's own settings."""
     hosts = load_hosts()
     if name not in hosts:
         otherwise = f"Choose one of {', '.join(hosts)}, or add a table [hosts.{name}] to {hosts_file()}."
         raise UserError(f"There is no host named '{name}'.", did_you_mean(name, hosts, otherwise))
-    return hosts[name]
+    return changed_host(hosts[name], changes, Resources.model_fields) if changes else hosts[name]
+
+
+def changed_host(host: Host, typed: Mapping[str, str], allowed: Iterable[str] = Host.model_fields) -> Host:
+    """The host with settings as people type them. A blank one is left out."""
+    known, settings = [key for key in allowed if key != "name"], host.model_dump(exclude_defaults=True)
+    for given, text in typed.items():
+        if (key := given.replace("-", "_")) not in known:
+            advice = did_you_mean(key.lower(), known, f"The settings are {', '.join(known)}.")
+            raise UserError(f"'{given}' cannot be set here.", advice)
+        settings.pop(key, None)
+        if text.strip():
+            settings[key] = text
+    if host.name != LOCAL and "address" not in settings:
+        raise UserError("The host has no address.", "Give its name on the network, or an alias from your ssh config.")
+    try:
+        return Host.model_validate(settings, strict=False)
+    except ValidationError as error:
+        key = str(error.errors()[0]["loc"][0])
+        advice = f"Write {_EXPECTED.get(key, 'one path').replace(' in quotes', '')}."
+        raise UserError(f"'{str(settings[key])[:80]}' is not valid for '{key}'.", advice) from None
 
 
 class _HostsFile:

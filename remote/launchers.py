@@ -13,6 +13,7 @@ from remote.site import Site
 _MOST_RANKS, _MOST_RANKS_PER_CORE = 512, 8
 _MOST_QUEUED_RANKS = 1_000_000
 _OPEN_MPI = re.compile(r"(?:\((?:Open MPI|OpenRTE)\)|: Open MPI) ((\d+)\S*)")
+_PBS_SLOTS = """uniq -c "$PBS_NODEFILE" | awk '{ print $2 ":" $1 }' | paste -s -d , -"""
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,7 @@ def _open_mpi(site: Site, layout: Layout, defaults: dict[str, str]) -> Launcher:
     elif _slots_are_cores(host):
         words += ["--map-by", "node"]
     # It finds the nodes of a PBS job by itself only if it was built for PBS.
-    from_job = '--hostfile "$PBS_NODEFILE"' if host.scheduler == "pbs" else ""
+    from_job = f'--host "$({_PBS_SLOTS})"' if host.scheduler == "pbs" else ""
     return Launcher(
         mpi_name(site), words, defaults, mpi_name(site) == f"Open MPI {_built_with_open_mpi(site)}", from_job
     )

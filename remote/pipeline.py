@@ -64,6 +64,8 @@ def run_connected(
     """As `run_job`, over a transport that is open already. Raises Cancelled if stopped before the job starts."""
     keeper = keeper or Keeper()
     site = persist(lambda: Site.probe(host, transport, job.program.language, progress), observer, progress, False)
+    if warning := site.login_node_warning:
+        observer.notice(f"{warning.message} {warning.advice}")
     folder, attempts = JobFolder(site), 0
 
     def prepare() -> _Prepared:

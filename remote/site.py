@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from platformdirs import user_cache_path
 
 from groundwork.errors import UserError
+from groundwork.findings import Finding
 from groundwork.progress import Progress
 from remote import shell
 from remote.environment import in_environment
@@ -68,9 +69,14 @@ class Site:
         return cls(_with_scheduler(host, facts["schedulers"].split()), transport, facts)
 
     @property
-    def is_login_node(self) -> bool:
-        """Whether ranks would run on a machine from which people submit jobs."""
-        return not self.host.has_nodes and bool(self.facts["schedulers"]) and not self.facts["in_job"]
+    def login_node_warning(self) -> Finding | None:
+        """If ranks would run on a machine from which people submit jobs."""
+        found = self.facts.get("schedulers", "").split()
+        if self.host.has_nodes or not found or self.facts["in_job"]:
+            return None
+        message = f"The ranks will run on {self.host.label} itself, which seems to be the login node of a cluster."
+        advice = f'Most sites forbid that. To use the queue, set scheduler = "{found[0]}" in {hosts_file()}.'
+        return Finding("login_node", message, advice, severity="warning")
 
     @property
     def has_mpiexec(self) -> bool:

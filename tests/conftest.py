@@ -45,9 +45,12 @@ def cluster(tmp_path_factory):
     """The throw-away cluster. Each process of a test run has its own."""
     with ExitStack() as stack:
         try:
-            yield stack.enter_context(running_cluster(tmp_path_factory.mktemp("cluster")))
+            running = stack.enter_context(running_cluster(tmp_path_factory.mktemp("cluster")))
         except Unavailable as lack:
             need(str(lack))
+        with (running.home / ".profile").open("a") as profile:
+            profile.write("export RANKLOOM_CFLAGS=-O0\n")  # each cluster builds the monitoring library anew
+        yield running
 
 
 @pytest.fixture

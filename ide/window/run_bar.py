@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QMainWindow, QSizePo
 from codegen.model.drawing import LANGUAGE_NAMES, LANGUAGES, Language, Parameter
 from groundwork.errors import UserError
 from ide.document import Document
+from ide.hosts.menu import HostMenu
 from ide.properties.form import plain_label
 from ide.theme import icon
 from ide.window.recording_menu import RecordingMenu
@@ -35,6 +36,10 @@ class _Hosts(QComboBox):
         self.clear()
         self.addItems(names)
         self.setCurrentText(chosen)
+
+    def choose(self, name: str) -> None:
+        self.reload()
+        self.setCurrentText(name)
 
     def showPopup(self) -> None:
         self.reload()
@@ -80,9 +85,12 @@ class RunSettings(QObject):
             widget.setAccessibleName(caption)
             self.language_items = [bar.addWidget(QLabel(caption)), bar.addWidget(widget)]
         self.recording = RecordingMenu(window)
-        bar.addAction(self.recording.menuAction())
-        if isinstance(button := bar.widgetForAction(self.recording.menuAction()), QToolButton):
-            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.host_menu = HostMenu(window, self.host.currentText, self.ranks.value)
+        self.host_menu.hosts_changed.connect(self.host.choose)
+        for menu in (self.host_menu, self.recording):
+            bar.addAction(menu.menuAction())
+            if isinstance(button := bar.widgetForAction(menu.menuAction()), QToolButton):
+                button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         document.changed.connect(self._follow_drawing)
         document.opened.connect(self._reset)
 
@@ -112,11 +120,17 @@ class RunSettings(QObject):
             language=self.language,
             host=self.host.currentText(),
             parameters=self._given(),
+            changes=self.host_menu.changes(),
             recording=self.recording.recording(),
         )
 
     def launch(self) -> Launch:
-        return Launch(self.ranks.value(), self.host.currentText(), recording=self.recording.recording())
+        return Launch(
+            self.ranks.value(),
+            self.host.currentText(),
+            recording=self.recording.recording(),
+            changes=self.host_menu.changes(),
+        )
 
     def check_request(self) -> CheckRequest:
         return CheckRequest(self._document.drawing, self.ranks.value(), self._given(), base=self._document.folder)

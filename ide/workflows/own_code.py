@@ -33,6 +33,7 @@ class Launch:
     trace: bool = True
     recording: Recording = field(default_factory=Recording)
     read_input: Callable[[], bytes | None] | None = None
+    changes: Mapping[str, str] = field(default_factory=dict)  # to the host's job settings
 
     def job(self, program: Program, arguments: Sequence[str]) -> Job:
         return Job(program, self.ranks, tuple(arguments), self.timeout, self.trace, self.recording, self.read_input)
@@ -59,7 +60,7 @@ def split_words(text: str, what: str) -> list[str]:
 
 def run_sources(request: SourcesRequest, observer: Observer, progress: Progress) -> RunResult:
     """Blocks until the run has ended. A faulty request raises UserError before anything is written."""
-    launch, host = request.launch, find_host(request.launch.host)
+    launch, host = request.launch, find_host(request.launch.host, request.launch.changes)
     progress.report("Reading the sources")
     paths = [plain_path(request.current / path) for path in request.paths]
     selected = select(paths, request.program, lambda path: read_code(path, request.edited))
@@ -116,7 +117,7 @@ def run_command(
     if name.partition(".")[0] in _LAUNCHERS:
         raise UserError(f"Rankloom calls {name} itself.", "Give only the program, as in: rankloom trace -n 4 -- ./app")
     script = next((PurePosixPath(word).stem for word in command[:2] if word.endswith((".py", ".sh"))), None)
-    host = find_host(launch.host)
+    host = find_host(launch.host, launch.changes)
     job = launch.job(
         Program(_storable([script or name])[0], "c", {}, (), recipe="command", folder=current.as_posix()), command
     )

@@ -36,6 +36,7 @@ class RunRequest:
     timeout: float | None = None
     trace: bool = True
     recording: Recording = field(default_factory=Recording)
+    changes: Mapping[str, str] = field(default_factory=dict)  # to the host's job settings
 
 
 def run_drawing(request: RunRequest, observer: Observer, progress: Progress) -> RunResult:
@@ -56,7 +57,7 @@ def run_drawing(request: RunRequest, observer: Observer, progress: Progress) -> 
     program = Program(drawing.name, language, files, generated.sources, generated.flags)
     arguments = tuple(f"--{name}={value}" for name, value in given.items())
     job = Job(program, request.ranks, arguments, request.timeout, request.trace, request.recording)
-    host = find_host(request.host)
+    host = find_host(request.host, request.changes)
     text = render_drawing(drawing, like)
 
     manifest = begin_manifest(job, host)

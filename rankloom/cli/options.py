@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from groundwork.errors import UserError
+
 if TYPE_CHECKING:
     from codegen.model.drawing import Language
 
@@ -25,6 +27,10 @@ SettingsOption = Annotated[
 PictureOption = Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The picture, .png or .svg.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 HostOption = Annotated[str, typer.Option("--on", metavar="HOST", help="A host from the hosts file.")]
+ChangesOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change a job setting of the host, such as nodes=2 or time=30m."),
+]
 LanguageOption = Annotated[
     LanguageChoice | None, typer.Option("--language", case_sensitive=False, help="The drawing's own by default.")
 ]
@@ -32,3 +38,14 @@ LanguageOption = Annotated[
 
 def chosen_language(choice: LanguageChoice | None) -> "Language | None":
     return choice.value if choice else None
+
+
+def given_changes(words: list[str] | None) -> dict[str, str]:
+    """Each `extra` is one more line."""
+    changes: dict[str, str] = {}
+    for word in words or []:
+        name, equals, value = word.partition("=")
+        if not equals:
+            raise UserError(f"'--set {word}' has no value.", "Write NAME=VALUE, as in nodes=2.")
+        changes[name] = f"{changes[name]}\n{value}" if name == "extra" and name in changes else value
+    return changes

@@ -1,0 +1,1 @@
+"""Adding and removing hosts in the window, and what a run asks of them."""
