@@ -1,0 +1,49 @@
+"""Machine models as files: the user's own, and the typical ones that come with Rankloom."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from groundwork.errors import UserError, did_you_mean
+from groundwork.files import MEBIBYTE, read_versioned_json, write_versioned_json
+from groundwork.findings import Place
+from viz.analysis.machines.model import Machine
+
+FORMAT = 1
+DEFAULT = "shared-memory"
+_TYPICAL = Path(__file__).with_name("typical")
+
+
+def typical_machines() -> list[str]:
+    return sorted(path.stem for path in _TYPICAL.glob("*.json"))
+
+
+def find_machine(name: str | Path) -> Machine:
+    """A file, or else a typical machine by its name."""
+    path, typical = Path(name), typical_machines()
+    if str(name) in typical and not path.is_file():
+        return load_machine(_TYPICAL / f"{name}.json")
+    if not path.exists():
+        advice = f"Name a file that 'rankloom calibrate' wrote, or one of {', '.join(typical)}."
+        raise UserError(f"There is no machine model '{name}'.", did_you_mean(str(name), typical, advice))
+    return load_machine(path)
+
+
+def load_machine(path: Path) -> Machine:
+    document = read_versioned_json(path, FORMAT, "machine model", MEBIBYTE)
+    del document["format"]
+    try:
+        return Machine.model_validate(document, strict=True)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")  # a misspelt key also lacks
+        key = ".".join(map(str, first["loc"]))
+        message = {
+            "missing": f"This machine model lacks '{key}'.",
+            "extra_forbidden": f"A machine model has no key '{key}'.",
+        }.get(first["type"], f"'{key}' is wrong: {first['msg'].removeprefix('Value error, ')}.")
+        advice = "Times are in seconds and sizes in bytes, as numbers without quotes; 'rankloom calibrate' writes them."
+        raise UserError(message, advice, Place(str(path))) from None
+
+
+def save_machine(machine: Machine, path: Path) -> None:
+    write_versioned_json(path, FORMAT, machine.model_dump(mode="json", exclude_none=True))
