@@ -106,6 +106,7 @@ class Ranks(Table):
     core: Ints = column(np.int32, NONE)  # where its main thread was seen most often
     host_cores: Ints = column(np.int32, NONE)
     finished: Ints = column(np.int8, 1)  # whether it was seen to reach MPI_Finalize
+    queued: Ints = column(np.int64, NONE)  # how long its main thread was ready to run, but had no core
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,13 +18,25 @@ _MOST_CORES = 1 << 20
 def ranks_of(processes: Sequence[Process], manifest: Manifest, size: int) -> Ranks:
     names = [name for name, count in manifest.processes for _ in range(min(count, size))] + [""] * size
     hosts, cores, host_cores, finished = [""] * size, [NONE] * size, [NONE] * size, [False] * size
+    queued = [NONE] * size
     for process in processes:
         rank, seen = process.rank, process.usage.core
         seen = seen[(seen >= 0) & (seen < _MOST_CORES)]
         hosts[rank], finished[rank] = process.host, process.finished is not None
         cores[rank] = int(np.bincount(seen).argmax()) if len(seen) else NONE
         host_cores[rank] = max(NONE, min(process.notes.last("cores") or NONE, _MOST_CORES))
-    return Ranks.of(host=hosts, process=names[:size], core=cores, host_cores=host_cores, finished=finished)
+        queued[rank] = _queued(process)
+    return Ranks.of(
+        host=hosts, process=names[:size], core=cores, host_cores=host_cores, finished=finished, queued=queued
+    )
+
+
+def _queued(process: Process) -> int:
+    ticks, *_, queued = process.notes.numbers("usage", 7).T
+    if not len(ticks) or queued.min() < 0:
+        return NONE
+    first, last = np.searchsorted(ticks, [process.threads[0].first, process.finished or process.alive])
+    return max(0, int(queued[min(last, len(ticks) - 1)] - queued[max(0, first - 1)]))
 
 
 def samples_of(

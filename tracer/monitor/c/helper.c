@@ -7,8 +7,8 @@ static struct {
     pid_t owner; /* 0 without a helper; a forked child has none either */
     pthread_t thread;
     pthread_cond_t wake;
-    int status_file;
-} rl_helper = {.wake = PTHREAD_COND_INITIALIZER, .status_file = -1};
+    int status_file, queue_file;
+} rl_helper = {.wake = PTHREAD_COND_INITIALIZER, .status_file = -1, .queue_file = -1};
 
 /* The resident bytes, and the core of the main thread. Both are -1 without Linux's /proc. */
 static void rl_read_status(long long *resident, long long *core)
@@ -26,6 +26,16 @@ static void rl_read_status(long long *resident, long long *core)
     }
 }
 
+/* The nanoseconds for which the main thread was ready to run but had no core, or -1. */
+static long long rl_read_queued(void)
+{
+    char text[128];
+    long long queued;
+    ssize_t length = pread(rl_helper.queue_file, text, sizeof text - 1, 0);
+    text[length > 0 ? length : 0] = 0;
+    return sscanf(text, "%*s %lld", &queued) == 1 ? queued : -1;
+}
+
 /* This line is also the sign that the process lives. */
 static void rl_note_usage_locked(void)
 {
@@ -33,8 +43,9 @@ static void rl_note_usage_locked(void)
     long long resident, core;
     rl_read_status(&resident, &core);
     rl_read_clocks(&ticks, &ns);
-    rl_note_locked("usage\t%lld\t%lld\t%lld\t%lld\t%lld\t%lld", (long long)ticks, (long long)ns,
-                   (long long)rl_clock_ns(CLOCK_PROCESS_CPUTIME_ID), resident, core, (long long)rl_port.spent_ticks);
+    rl_note_locked("usage\t%lld\t%lld\t%lld\t%lld\t%lld\t%lld\t%lld", (long long)ticks, (long long)ns,
+                   (long long)rl_clock_ns(CLOCK_PROCESS_CPUTIME_ID), resident, core, (long long)rl_port.spent_ticks,
+                   rl_read_queued());
 }
 
 static void rl_drain_all_locked(void)
@@ -104,6 +115,7 @@ static void rl_start_helper(void)
 {
     sigset_t all, before;
     rl_helper.status_file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+    rl_helper.queue_file = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
     rl_note("cores\t%ld", sysconf(_SC_NPROCESSORS_ONLN));
     /* The program's signals must not be delivered to our thread. */
     sigfillset(&all);
