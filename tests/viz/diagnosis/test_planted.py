@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.tracer.launching import Monitor
 from viz.analysis.diagnosis import diagnose
 from viz.analysis.index import Index
 
@@ -45,7 +44,7 @@ CASES = {
     "tiny_messages": Planted(2, "tiny_messages", 0, "100,000 messages of 4 bytes", "tiny_messages"),
     "hand_made_broadcast": Planted(4, "hand_made_collective", 0, "Use MPI_Bcast", "hand_made_collective"),
     "both_receive": hanging(2, "deadlock", 0, "for a message from rank 1, which waits in MPI_Recv"),
-    "all_send": hanging(3, "deadlock", 0, "to send to rank 2, which waits in MPI_Send"),
+    "all_send": hanging(3, "deadlock", 0, "to send to rank 2, which waits there too to send to rank 0"),
     "wrong_tag": hanging(2, "deadlock", 1, "rank 1 waits for tag 1 from rank 0, which sent tag 0"),
     "wrong_communicator": hanging(2, "deadlock", 1, "which sent it on another communicator"),
     "one_receive_too_many": hanging(3, "deadlock", 0, "ranks 1 and 2, which have already reached MPI_Finalize"),
@@ -67,9 +66,7 @@ CASES = {
 
 
 @pytest.fixture(scope="module")
-def findings_of(tmp_path_factory):
-    monitor = Monitor(tmp_path_factory.mktemp("monitor"))
-
+def findings_of(monitor, tmp_path_factory):
     def run(ranks, *arguments, hangs=False):
         folder = monitor.prepare(tmp_path_factory.mktemp("run"), ranks)
         monitor.launch(folder, ranks, SOURCE, *arguments, settings={"HANGS": "1"} if hangs else {})

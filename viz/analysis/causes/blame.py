@@ -52,6 +52,7 @@ def blame_of(index: Index) -> Blame:
     in_mpi = _TimeInMpi(index)
     more_in_mpi = in_mpi.until(culprit, waits.end) - in_mpi.until(culprit, waits.since)
     more_in_mpi -= in_mpi.totals[waits.call] - in_mpi.until(waits.thread, waits.since)
+    more_in_mpi += np.maximum(np.minimum(trace.threads.start[culprit], waits.end) - waits.since, 0)  # in MPI_Init
     work = np.clip((length - more_in_mpi) / np.maximum(own - theirs, 1), 0, 1)
     return Blame(culprit, cost, cost * work, length * (1 - passed) * work)
 

@@ -14,6 +14,8 @@ from viz.analysis.kernels import run_kernel
 
 ALWAYS_EAGER = 256  # bytes; no MPI makes a standard send of this size wait for its receive
 IDEAL_EAGER = 32 * 1024  # on the ideal network, as in POP's method, larger ones do
+_SHORTEST_HOLD = 100_000  # nanoseconds
+_MOST_NESTED = 8
 
 Mask = NDArray[np.bool_]
 
@@ -43,12 +45,34 @@ class Dependencies:
         self.is_call: Mask = (trace.regions.state != State.COMPUTE)[intervals.region]
         self.is_call[:-1] &= np.diff(intervals.depth) <= 0  # of nested calls, the innermost
         self.first_rows = np.searchsorted(intervals.thread, np.arange(len(trace.threads) + 1, dtype=np.int32))
-        parts = [selected(edges, self.is_call[edges.waiter]) for edges in (*_messages(trace), *_collectives(trace))]
+        parts = [
+            selected(edges, self.is_call[edges.waiter])
+            for edges in (*_messages(trace), self._held_sends(trace), *_collectives(trace))
+        ]
         self.edges = joined(Edges, parts)
         del parts
         self.head = np.full(len(intervals), NONE, np.int32)
         self.following = np.empty(len(self.edges), np.int32)
         run_kernel(_link, [self.edges.waiter], [self.head, self.following])
+
+    def _held_sends(self, trace: Trace) -> Edges:
+        """A buffered send may still be held until its receiver makes any call at all, in which MPI takes the data."""
+        messages, intervals = trace.messages, trace.intervals
+        at = np.flatnonzero((messages.bytes > ALWAYS_EAGER) & (messages.mode == SendMode.STANDARD))
+        waiter, post = messages.send_done[at], messages.post[at]
+        start, end = intervals.start[waiter], intervals.end[waiter]
+        held = (waiter != NONE) & (post != NONE) & (end - start > _SHORTEST_HOLD) & (intervals.start[post] > end)
+        waiter, start, end, beyond = waiter[held], start[held], end[held], post[held]
+        first = self.first_rows[intervals.thread[beyond]]
+        last = first - 1  # the receiver's last call to begin before the send ended
+        while (beyond - last > 1).any():
+            middle = (last + beyond + 1) // 2
+            is_earlier = intervals.start[middle] <= end
+            last, beyond = np.where(is_earlier, middle, last), np.where(is_earlier, beyond, middle)
+        for _ in range(_MOST_NESTED):
+            last -= (last >= first) & ~self.is_call[last]
+        found = (last >= first) & self.is_call[last] & (intervals.start[last] > start)
+        return _edges(WaitKind.LATE_RECEIVER, found, waiter, last, binds=np.zeros(len(last), bool))
 
 
 def _link(waiter: Ints, head: Ints, following: Ints) -> None:

@@ -33,8 +33,20 @@ class Places:
         self.is_work[: self.count] = np.isin(
             index.trace.regions.state[intervals.region[self._examples]], (State.COMPUTE, State.IO)
         )
+        self._line_of = self._first_on_python_lines()
         self._parent = parents(intervals) if intervals.depth.any() else None
         self._first_rows = np.searchsorted(intervals.thread, np.arange(len(index.trace.threads) + 1, dtype=np.int32))
+
+    def _first_on_python_lines(self) -> Ints:
+        """mpi4py makes several calls of one, and not the same on every rank. The code before them is one place."""
+        trace, numbers = self._trace, np.arange(self.count, dtype=np.int32)
+        sites, steps = trace.intervals.site[self._examples], trace.intervals.step[self._examples]
+        is_python = np.append([file.endswith(".py") for file in trace.sites.file], False).astype(bool)
+        is_call = trace.regions.role[trace.intervals.region[self._examples]] == Role.CALL
+        own = np.flatnonzero(is_python[sites] & is_call)
+        lines = number_rows([sites[own], steps[own]])
+        numbers[own] = own[np.unique(lines, return_index=True)[1]][lines]
+        return numbers
 
     def rows_of(self, thread: int) -> slice:
         return slice(*self._first_rows[thread : thread + 2].tolist())
@@ -42,6 +54,7 @@ class Places:
     def profile(self, thread: int, start: int, end: int) -> Floats:
         """The nanoseconds that the thread spent in each place between these times."""
         intervals, own = self._trace.intervals, self.rows_of(thread)
+        start = min(max(start, int(self._trace.threads.start[thread])), end)
         low, high = own.start + np.searchsorted(intervals.start[own], [start, end], "right")
         around = [int(low) - 1] if low > own.start else []
         while around and self._parent is not None and self._parent[around[-1]] != NONE:
@@ -61,7 +74,9 @@ class Places:
             inner = parent != NONE
             times -= np.bincount(self.number[parent[inner]], length[inner], size)
             number, start, end = number[~inner], start[~inner], end[~inner]
-        times[self.count : -1] += np.bincount(number, start - np.append(first, end)[:-1], self.count)
+        times[self.count : -1] += np.bincount(
+            self._line_of, np.bincount(number, start - np.append(first, end)[:-1], self.count), self.count
+        )
         times[-1] = last - (end[-1] if len(end) else first)
         return times
 
@@ -74,6 +89,8 @@ class Places:
             return Spot("the code after the last MPI call", Place(), True)
         row = self.example(place)
         words, where = interval_words(self._trace, row), place_of(self._trace, row)
+        if place >= self.count and where.file and np.count_nonzero(self._line_of == place - self.count) > 1:
+            words = str(where)
         return Spot(f"the code before {words}" if place >= self.count else words, where, bool(self.is_work[place]))
 
 

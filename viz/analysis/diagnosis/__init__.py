@@ -16,7 +16,7 @@ from viz.analysis.causes.waits import waits_of
 from viz.analysis.diagnosis import wrong_messages
 from viz.analysis.diagnosis.deadlock import deadlock_in
 from viz.analysis.diagnosis.setting import Setting
-from viz.analysis.diagnosis.slow_messages import message_findings
+from viz.analysis.diagnosis.slow_messages import message_findings, transfer_findings
 from viz.analysis.diagnosis.slow_waits import waiting_findings
 from viz.analysis.diagnosis.told import Diagnosed
 from viz.analysis.diagnosis.wrong_collectives import collective_mismatches
@@ -44,6 +44,8 @@ class Diagnosis:
             return f"{' and '.join(counts)}."
         if not self.is_whole:
             return "No fault shows in the part that was recorded."
+        if self.findings:
+            return f"No error and no warning, only {counted(len(self.findings), 'note')}."
         return "No error was found, and no waiting that calls for a change."
 
     def as_json(self) -> dict[str, Any]:
@@ -64,6 +66,8 @@ def diagnose(index: Index) -> Diagnosis:
     # A run that hung has spent its time waiting, and nobody needs to be told so.
     is_hung = bool(errors) and not trace.complete
     slow = [] if is_hung else [*waiting_findings(index), *message_findings(index)]
+    if not is_hung and all(found.finding.severity == "info" for found in slow):
+        slow += transfer_findings(index)
     slow.sort(key=lambda found: (found.finding.severity == "info", -(found.finding.seconds or 0)))
     slow = sorted(slow[:MOST_SLOW], key=lambda found: -(found.finding.seconds or 0))
     waits, on_path, places = index.shared(waits_of), index.shared(path_profile).by_place, index.shared(Places)

@@ -9,8 +9,9 @@ from groundwork.findings import Finding
 from groundwork.words import format_bytes
 from tracer.trace import ANY, NONE, Operation, Trace
 from tracer.waitfor import Stuck, WaitFor, chain_from
+from viz.analysis.causes.dependencies import named
 from viz.analysis.causes.places import interval_words, place_of
-from viz.analysis.diagnosis.told import Diagnosed, call_name, distinct, ranks_in_words, shown_by
+from viz.analysis.diagnosis.told import Diagnosed, call_name, distinct, rank_of, ranks_in_words, shown_by
 
 _MOST_LINKS = 4
 _MOST_EXAMINED = 64
@@ -47,9 +48,9 @@ def _chain_in_words(graph: WaitFor, chain: list[Stuck], is_cycle: bool) -> str:
     for at, each in enumerate(chain[:_MOST_LINKS]):
         helpers = [rank for rank in graph.helpers[each.need.helpers] if rank != each.rank] or [each.rank]
         peers = [chain[(at + 1) % len(chain)].rank] if is_cycle else helpers
-        parts.append(
-            f"waits in {interval_words(trace, each.call)} {_wish(trace, each.need.row, ranks_in_words(peers))}"
-        )
+        call, before = interval_words(trace, each.call), interval_words(trace, chain[at - 1].call)
+        place = "there too" if at and len(chain) > 2 and call == before else f"in {call}"
+        parts.append(f"waits {place} {_wish(trace, each.need.row, ranks_in_words(peers))}")
     text = f"rank {chain[0].rank} " + ", which ".join(parts)
     if len(chain) > _MOST_LINKS:
         return f"{text}, and so on round {len(chain):,} ranks"
@@ -95,6 +96,19 @@ def _near_misses(graph: WaitFor, stuck: Stuck) -> Iterator[tuple[str, str]]:
                 (f"sent it to rank {messages.receiver[letter]}", "Check to which rank it is sent."),
             )[which]
             yield f"{wish}, {sender} {what}", cure
+    yield from _taken_for_a_send(trace, rank, peer, int(left.communicator[row]))
+
+
+def _taken_for_a_send(trace: Trace, rank: int, peer: int, communicator: int) -> Iterator[tuple[str, str]]:
+    """The peer's next collective is a broadcast or scatter of its own, and this rank meets it with a receive."""
+    parts = trace.collectives
+    rows = np.flatnonzero(parts.communicator == communicator)
+    callers = rank_of(trace, parts.call[rows])
+    for row in rows[callers == peer][np.count_nonzero(callers == rank) :][:1].tolist():
+        name = call_name(trace, parts.call[row])
+        if parts.root[row] == peer and named(trace, "bcast", "scatter")[trace.intervals.region[parts.call[row]]]:
+            cure = f"Let every rank call {name}: no receive can take what a collective sends."
+            yield f"rank {peer} called {interval_words(trace, parts.call[row])}, which rank {rank} has not", cure
 
 
 def _advice(trace: Trace, chain: list[Stuck], is_cycle: bool) -> str:

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from groundwork.findings import Finding
-from groundwork.words import format_bytes
+from groundwork.words import counted, format_bytes
 from tracer.table import Ints
 from tracer.trace import NONE
 from viz.analysis.causes.blame import blame_of
 from viz.analysis.causes.places import Places, interval_words, place_of
 from viz.analysis.causes.waits import waits_of
 from viz.analysis.diagnosis.setting import Setting
-from viz.analysis.diagnosis.told import Diagnosed, distinct, sentence, shown_by, subject
+from viz.analysis.diagnosis.told import MOST_EVIDENCE, Diagnosed, distinct, rank_of, sentence, shown_by, subject
 from viz.analysis.index import Index
 
 TINY = 256  # bytes
 MANY = 1000
 _MOSTLY = 0.8
 _FEWEST_PEERS = 3
+_MOST_OF_THE_TIME = 0.5
 
 
 def _cost(index: Index, rows: Ints) -> float:
@@ -80,6 +81,33 @@ def _tiny(index: Index, rows: Ints) -> Iterator[Diagnosed]:
         yield shown_by(trace, finding, *burst, messages=rows, pattern="tiny_messages")
 
 
+def transfer_findings(index: Index) -> Iterator[Diagnosed]:
+    """For a run that lost most of its time within MPI, although nobody's work was to blame."""
+    trace, setting, places = index.trace, index.shared(Setting), index.shared(Places)
+    cost = float((setting.lives - setting.useful).sum() - index.shared(blame_of).of_work.sum())
+    if (
+        setting.share(cost) < _MOST_OF_THE_TIME
+        or setting.severity(cost, cost) != "warning"
+        or setting.coordinator is not None
+    ):
+        return
+    if trace.ranks.queued.clip(0).sum() >= cost / 4:
+        return  # they waited for cores
+    lengths = trace.intervals.end - trace.intervals.start
+    times = np.bincount(places.number, lengths) * ~places.is_work[: places.count]
+    if not times.any():
+        return
+    calls = np.flatnonzero(places.number == times.argmax())
+    message = (
+        f"The ranks communicate more than they compute: {setting.in_words(cost)} passes within MPI although no rank's "
+        f"work holds it up, most of all in {counted(len(calls), 'call')} of {interval_words(trace, calls[0])}."
+    )
+    advice = "Give each rank more work between its calls: use a larger problem, fewer ranks, or fewer messages."
+    ranks, longest = distinct(rank_of(trace, calls)), calls[lengths[calls].argmax()]
+    finding = Finding("communication_bound", message, advice, place_of(trace, calls[0]), "info", ranks, cost / 1e9)
+    yield shown_by(trace, finding, np.append(longest, calls[:MOST_EVIDENCE]), pattern="communication_bound")
+
+
 def _gathers(index: Index) -> Iterator[Diagnosed]:
     trace, messages = index.trace, index.trace.messages
     counts = np.bincount(messages.receiver, minlength=len(trace.ranks))
@@ -109,6 +137,12 @@ def _fans(
         ranks, cost = distinct(roots[own]), _cost(index, own)
         if len(np.unique(peers[own])) < len(trace.ranks) - 1 or not (severity := setting.severity(cost, cost)):
             continue
+        if (
+            not outwards
+            and np.bincount(burst[place == number]).max() > len(trace.ranks)
+            and messages.wildcards[own].any()
+        ):
+            continue  # it takes messages as they come
         if outwards and setting.coordinator in ranks and messages.wildcards.any():
             continue  # a farm hands out its first tasks
         calls = (messages.send if outwards else messages.post)[own]

@@ -82,15 +82,19 @@ def _of_delay(index: Index, delay: Delay) -> Iterator[Diagnosed]:
     blame = index.shared(blame_of)
     own = (blame.delay[rows] * delay.cost / blame.of_work[rows]).astype(np.int64)
     late_by = _covered(waits.end[rows] - own, waits.end[rows])
-    if not (severity := setting.severity(cost, late_by)):
-        return
     culprits, shares = _culprits(index, rows, delay.cost)
-    if setting.crowded and not _always_busier(setting, culprits, late_by):
-        severity = "info"  # whoever has no core just then looks late
+    if not (severity := setting.doubted(setting.severity(cost, late_by), culprits, late_by)):
+        return
     waiters = np.flatnonzero(np.bincount(trace.threads.rank[waits.thread[rows]], own) > 0.02 * late_by)
+    waiters = waiters[waiters != culprits[0]] if len(culprits) == 1 else waiters
     waiters = waiters if len(waiters) else trace.threads.rank[waits.thread[rows[:1]]]
     felt = _KINDS.get(WaitKind(int(np.bincount(waits.kind[rows], delay.cost).argmax())), "collective_wait")
     story = _story(index, delay, felt, culprits, shares, waiters, late_by)
+    if felt == "late_sender" and setting.is_lone_master(int(waiters[0])):
+        severity, story = (
+            "info",
+            story._replace(advice="A master mostly waits: use more ranks, to give it more workers."),
+        )
     effect = f"{subject(waiters, 'waits', 'wait')} in {interval_words(trace, waits.call[rows[0]])}"
     spread = ", others wait in turn" if cost > 1.25 * own.sum() else ""
     message = sentence(f"{story.cause}, so {effect}{spread}, and {setting.in_words(cost)} is lost")
@@ -108,14 +112,6 @@ def _of_delay(index: Index, delay: Delay) -> Iterator[Diagnosed]:
         yield replace(found, finding=echo, pattern=None)
 
 
-def _always_busier(setting: Setting, culprits: Ints, late_by: int) -> bool:
-    others = setting.useful[setting.is_worker & ~np.isin(np.arange(len(setting.useful)), culprits)]
-    if not len(others):
-        return False
-    own, usual = setting.useful[culprits].mean(), others.mean()
-    return bool(own - usual >= late_by / len(culprits) / 3 and own > 1.4 * usual)
-
-
 def _story(
     index: Index, delay: Delay, felt: str, culprits: Ints, shares: Floats, waiters: Ints, late_by: int
 ) -> _Story:
@@ -128,7 +124,8 @@ def _story(
         return _Story(felt, "saturated_master", cause, advice)
     if delay.others_share >= _SHARED_WORK or not is_alone:
         gain = min(delay.cost.sum() / setting.is_worker.sum(), late_by)
-        who = subject(culprits, "takes", "take") if len(culprits) <= ranks / 2 else "now one rank and now another takes"
+        is_steady = len(culprits) <= ranks / 2 or setting.always_busier(culprits, late_by)
+        who = subject(culprits, "takes", "take") if is_steady else "now one rank and now another takes"
         cause = f"the work is uneven: {who} {duration(late_by)} longer in {code}"
         advice = _balance(gain, trace.duration)
         return _Story("load_imbalance", "uneven_work", cause, advice)
@@ -187,15 +184,16 @@ def _uneven_end(index: Index) -> Iterator[Diagnosed]:
     idle = (trace.duration - ends)[setting.is_worker]
     if not trace.complete or not len(idle) or not (severity := setting.severity(float(idle.sum()), int(idle.max()))):
         return
-    last, first = int(ends.argmax()), int(ends.argmin())
+    workers = np.flatnonzero(setting.is_worker)
+    last, first = int(workers[ends[workers].argmax()]), int(workers[ends[workers].argmin()])
     late = places.profile(main[last], 0, trace.duration) * places.is_work
     excess = late - places.profile(main[first], 0, ends[first]) * places.is_work
     if excess.clip(0).sum() < idle.max() / 2:
         return  # it ends late because it waited, which is told elsewhere
-    spot, culprits = places.spot(int(excess.argmax())), np.flatnonzero(ends >= trace.duration - idle.max() / 10)
+    spot, culprits = places.spot(int(excess.argmax())), workers[ends[workers] >= ends[last] - idle.max() / 10]
     cost, late_by = float(idle.sum()), int(idle.max())
-    if setting.crowded and not _always_busier(setting, culprits, late_by):
-        severity = "info"
+    if not (severity := setting.doubted(severity, culprits, late_by)):
+        return
     message = sentence(
         f"the work is uneven: {subject(culprits, 'goes', 'go')} on for {duration(late_by)} "
         f"after rank {first} has finished, mostly in {spot.words}, and {setting.in_words(cost)} is lost"

@@ -87,6 +87,8 @@ def _examine(trace: Trace, rows: Ints) -> Diagnosed | None:
         )
         advice = f"Let every rank of the communicator call {name}: move it out of any condition on the rank."
         where, blamed = place_of(trace, calls[0]), distinct(skipping, ranks)
+        if name == "MPI_Comm_dup" and (where.file or "").endswith(".py"):
+            advice = "Let every rank run that line: mpi4py makes this call within a reduce, allreduce or scan too."
         return shown_by(
             trace, Finding("collective_mismatch", message, advice, where, "error", blamed), *calls[:100, None]
         )
@@ -102,13 +104,16 @@ def _examine(trace: Trace, rows: Ints) -> Diagnosed | None:
         for each, bytes_ in zip(datatype.tolist(), size.tolist(), strict=True)
     ]
 
+    def kind(at: int) -> str:
+        return f" with {types.name[datatype[at]]}"
+
     def data(at: int) -> str:
         return f" with {amount(types, datatype[at], int(size[at]))}"
 
     found = (
         disagreement(root, lambda at: f" with root {root[at]}", "Give the same root on every rank.")
         or disagreement(reduction, lambda at: f" with {_operator(reduction[at])}", "Give the same one on every rank.")
-        or disagreement(np.array(is_odd, np.int8), data, "Give the same type on every rank.")
+        or disagreement(np.array(is_odd, np.int8), kind, "Give the same type on every rank, to send and to receive.")
         or disagreement(size * is_even, data, "Give the same count on every rank.")
     )
     given, got = int(parts.bytes_sent[rows].sum()), int(parts.bytes_received[rows].sum())

@@ -31,7 +31,7 @@ def draw_highlights(wanted: Highlights, links: MessageLinks, layout: Layout, the
     calls = np.concatenate([np.asarray(wanted.intervals, np.int64), messages.send[rows], messages.receive[rows]])
     shapes = _outlines(links.trace, calls[calls != NONE], layout, colour)
     threads, times = np.asarray(wanted.path, np.int64).reshape(-1, 2).T
-    points = np.stack([layout.x(times), layout.y(threads)], 1)
+    points = np.stack([layout.x(times), layout.y(threads) + 0.3 * layout.bar_height], 1)  # clear of the labels
     path, _ = _in_sight(np.stack([points[:-1], points[1:]], 1), layout)
     matched = rows[(messages.send[rows] != NONE) & (messages.receive[rows] != NONE)]
     lines, arrives = _in_sight(link_lines(links, matched, layout), layout)
