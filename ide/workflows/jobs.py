@@ -67,7 +67,7 @@ class RunKeeper(Keeper):
         self._settled = False
 
     def follow(self, job: OpenJob, mirror: Mirror, progress: Progress) -> None:
-        Live(job, self._manifest, mirror, self._observer, self._on_deadlock).follow(progress)
+        Live(job, self._manifest, mirror, self._observer, progress).follow(self._on_deadlock)
 
     def settle(self, outcome: Outcome) -> None:
         outcome, manifest, self._settled = self._judged(outcome), self._manifest, True

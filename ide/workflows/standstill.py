@@ -63,14 +63,9 @@ class Standstill:
         """Whether every rank stands still or has finished."""
         return len(self._still()) + sum(rank.finished for rank in self._ranks.values()) >= self._size
 
-    @property
-    def is_pending(self) -> bool:
-        """Whether a verdict is near, which nothing slow should hold up."""
-        return self._suspicion_holds() and not self.verdict()
-
-    def examine(self, trace: Trace) -> None:
+    def examine(self, trace: Trace | None) -> None:
         """The trace must be of the records as they were at the last look."""
-        self._examined, found = self._still(), deadlock_in(trace, _PATIENCE)
+        self._examined, found = self._still(), deadlock_in(trace, _PATIENCE) if trace else None
         self._suspicion = found.finding if found else None
 
     def verdict(self) -> Finding | None:

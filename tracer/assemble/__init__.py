@@ -12,6 +12,7 @@ from groundwork.findings import Place
 from groundwork.progress import Progress
 from groundwork.words import counted
 from tracer.assemble import communication
+from tracer.assemble.abridged import abridged
 from tracer.assemble.alignment import aligned
 from tracer.assemble.catalogue import Catalogue
 from tracer.assemble.clocks import clocks_of
@@ -45,11 +46,16 @@ def assemble_trace(run: RunFolder, progress: Progress) -> Trace | None:
     return trace
 
 
-def read_records(folder: Path, manifest: Manifest, progress: Progress) -> Trace | None:
-    """The trace of the raw records in this folder, as far as they go. It changes no file."""
+def read_records(folder: Path, manifest: Manifest, progress: Progress, end_only: bool = False) -> Trace | None:
+    """The trace of the raw records in this folder, as far as they go. It changes no file.
+
+    With `end_only` it is many times quicker, and tells nothing but who waits for whom at the end.
+    """
     try:
-        found = find_threads(folder)
-        return _assemble(found, Places(folder / "places"), manifest, progress) if found else None
+        found, places = find_threads(folder), Places(folder / "places")
+        if found and end_only:
+            found = abridged(_first_job(found, manifest.ranks), places, progress)
+        return _assemble(found, places, manifest, progress) if found else None
     except OSError as error:
         message = f"The records of the run cannot be read: {error.strerror}."
         raise UserError(message, "Check their permissions.", Place(str(folder))) from None

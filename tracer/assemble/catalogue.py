@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from tracer.assemble.process_notes import ProcessNotes
 from tracer.assemble.processes import Process
 from tracer.assemble.raw import NOBODY
 from tracer.assemble.sites import Places, Site
@@ -40,7 +41,7 @@ class Catalogue:
 
     def admit(self, process: Process) -> None:
         """Renumber the facts of its threads."""
-        communicators, names = self._communicators_of(process), process.notes.texts("name")
+        communicators, names = self.communicators_of(process.notes, process.rank), process.notes.texts("name")
         sites = {number: self._sites[site] for number, site in self._places.sites_in(process.notes).items()}
         for log in process.threads:
             facts = log.facts
@@ -52,15 +53,15 @@ class Catalogue:
                 datatype=translated(facts.datatype, datatypes),
             )
 
-    def _communicators_of(self, process: Process) -> dict[int, int]:
+    def communicators_of(self, notes: ProcessNotes, rank: int) -> dict[int, int]:
         """Two ranks mean the same one if it is the nth with these members from this parent."""
         numbers = {0: 0}
         earlier: Counter[tuple[int, int]] = Counter()
-        for number, parent, members, side, index in sorted(process.notes.numbers("communicator", 5).tolist()):
+        for number, parent, members, side, index in sorted(notes.numbers("communicator", 5).tolist()):
             family = (numbers.get(parent, NONE), members)
             numbers[number] = self._communicators[*family, earlier[family]]
             earlier[family] += 1
-            self._members.append((numbers[number], process.rank, index & 0x7FFFFFFF, side & 3))
+            self._members.append((numbers[number], rank, index & 0x7FFFFFFF, side & 3))
         return numbers
 
     def _datatype(self, text: str) -> int:

@@ -85,13 +85,13 @@ def read_thread(raw: RawThread) -> ThreadLog:
     sound, damaged = _sound_length(words, kind)
     words, kind = words[:sound], kind[:sound]
     opens = _is_any(kind, *_ROLES)
-    facts = _facts(words, kind, int(raw.header["rank"]))
-    begun, awaited, ended, polls = _operations(words, kind, opens, facts)
+    facts = facts_of(words, kind, int(raw.header["rank"]))
+    begun, awaited, ended, polls = operations_of(words, kind, opens, facts)
 
     is_timed = kind <= Kind.SKIP
     timed_kind = kind[is_timed]
     time = words["value"][is_timed].astype(np.int64)
-    time[timed_kind == Kind.SKIP] = _wide(words[kind == Kind.SKIP])
+    time[timed_kind == Kind.SKIP] = wide(words[kind == Kind.SKIP])
     time[:1] += raw.header["start_ticks"]
     np.cumsum(time, out=time)
     counts = _counts(words, np.flatnonzero(kind == Kind.COUNT), time[timed_kind == Kind.COUNT])
@@ -128,7 +128,7 @@ def _argument(words: Words) -> Ints:
     return np.asarray(words["head"] & _ARGUMENT).view(np.int32)
 
 
-def _wide(words: Words) -> Ints:
+def wide(words: Words) -> Ints:
     return np.asarray(_argument(words).astype(np.int64) << 32 | words["value"])
 
 
@@ -156,7 +156,7 @@ def _sound_length(words: Words, kind: NDArray[np.uint8]) -> tuple[int, bool]:
     return min(first, _sound_length(words[:first], kind[:first])[0]), True
 
 
-def _facts(words: Words, kind: NDArray[np.uint8], rank: int) -> Facts:
+def facts_of(words: Words, kind: NDArray[np.uint8], rank: int) -> Facts:
     at = np.flatnonzero(kind == Kind.DEFINE)
     call, data, peer = words[at], words[at + 1], words[at + 2]
     return Facts.of(
@@ -168,13 +168,13 @@ def _facts(words: Words, kind: NDArray[np.uint8], rank: int) -> Facts:
         communicator=data["value"].view(np.int32),
         thread=_argument(peer),
         peer=peer["value"].view(np.int32),
-        tag=_wide(words[at + 3]) << 8 >> 8,
-        bytes=_wide(words[at + 4]),
+        tag=wide(words[at + 3]) << 8 >> 8,
+        bytes=wide(words[at + 4]),
         rank=np.full(len(at), rank),
     )
 
 
-def _operations(words: Words, kind: NDArray[np.uint8], opens: Mask, facts: Facts) -> tuple[Told, Told, Told, Polls]:
+def operations_of(words: Words, kind: NDArray[np.uint8], opens: Mask, facts: Facts) -> tuple[Told, Told, Told, Polls]:
     begins, awaits, counts_polls = _is_any(kind, Kind.ENTER, Kind.TELL), kind == Kind.AWAIT, kind == Kind.POLLS
     argument = _argument(words)
     ends = (kind == Kind.DONE) | ((kind == Kind.LEAVE) & (argument != 0))
@@ -192,7 +192,7 @@ def _operations(words: Words, kind: NDArray[np.uint8], opens: Mask, facts: Facts
         Told.of(call=calls[0], fact=told),
         Told.of(call=calls[1], operation=awaited, thread=argument[awaits]),
         Told.of(call=calls[2], fact=outcome, operation=ended, thread=facts.thread[outcome]),
-        Polls.of(call=calls[3], count=_wide(words[counts_polls])),
+        Polls.of(call=calls[3], count=wide(words[counts_polls])),
     )
 
 
