@@ -22,11 +22,12 @@ def add_host(host: Host) -> None:
     check_new_name(host.name)
     document = _read()
     settings = host.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
-    hosts = document.setdefault("hosts", tomlkit.table(is_super_table=True))
-    table = tomlkit.inline_table() if isinstance(hosts, InlineTable) else tomlkit.table()
-    table.update({"address": settings.pop("address"), **settings})
-    hosts[host.name] = table
-    _write(document.as_string())
+    settings = {"address": settings.pop("address"), **settings}
+    if isinstance(hosts := document.get("hosts"), InlineTable):
+        hosts[host.name] = settings
+        _write(document.as_string())
+    else:
+        _write(f"{document.as_string().rstrip()}\n\n{tomlkit.dumps({'hosts': {host.name: settings}})}")
 
 
 def remove_host(name: str) -> None:

@@ -39,6 +39,7 @@ _BY_SCHEDULER: dict[str, tuple[Status, str, str, str]] = {
     "node_failed": ("failed", "node_lost", "A node of the job failed", _RUN_AGAIN),
     "out_of_memory": ("failed", "job_lost", "The job ran out of memory", "Raise the setting 'memory'."),
     "over_limit": ("failed", "job_lost", "The scheduler ended the job at a limit", "Raise 'time' or 'memory'."),
+    "killed": ("failed", "job_lost", "The scheduler killed the job", "It may have been deleted from the queue."),
     "preempted": (
         "failed",
         "job_lost",

@@ -146,6 +146,7 @@ def _job_script(job: Job, folder: JobFolder, start: str, checked: bool) -> str:
         checked="yes" if checked else None,
         queued="yes" if host.has_queue else None,
         visit=choose_scheduler(host).visit if host.has_nodes else None,
+        time_granted=choose_scheduler(host).time_granted,
         machines=" ".join(host.machines[: lay_out(host, job.ranks).nodes]),
     )
 

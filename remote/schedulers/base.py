@@ -13,7 +13,9 @@ from remote.hosts import Host
 from remote.resources import Layout
 from remote.transports.base import Reply, Transport, last_words
 
-Cause = Literal["", "cancelled", "timed_out", "node_failed", "out_of_memory", "over_limit", "preempted", "not_started"]
+Cause = Literal[
+    "", "cancelled", "timed_out", "node_failed", "out_of_memory", "over_limit", "preempted", "killed", "not_started"
+]
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Scheduler(ABC):
     title: ClassVar[str]
     usual_poll_interval: ClassVar[float] = 10
     visit: ClassVar[str]  # shell text for the running job, that runs tidy.sh on its other nodes
+    time_granted: ClassVar[str] = ""  # the same, that prints its limit in seconds if that comes with no warning
 
     @property
     def poll_interval(self) -> float:
@@ -73,7 +76,8 @@ class Scheduler(ABC):
         """
         script = shell.script("submit", folder=ticket.folder, command=self._submit_command())
         reply = self._run(transport, script)
-        verdict, _, said = reply.stdout.decode(errors="replace").partition("\n")
+        output, _, errors = reply.stdout.decode(errors="replace").partition("\0")
+        verdict, _, said = output.partition("\n")
         if verdict == "accepted" and (number := self._number_in(said)):
             return number
         if verdict not in ("accepted", "failed", "unknown"):
@@ -88,7 +92,7 @@ class Scheduler(ABC):
                 raise
         if not transport.run(f"test -d {shlex.quote(f'{ticket.folder}/started')}").code:
             return ""
-        complaint = "; ".join(line.strip(" .") for line in reply.stderr.decode(errors="replace").splitlines() if line)
+        complaint = "; ".join(line.strip(" .") for line in errors.splitlines() if line)
         message = f"{self.title} refused the job: {complaint[-500:] or 'it gave no reason'}."
         raise Refused(message, "Check the partition, account, size and time that the job asks for.", kind="job_refused")
 
@@ -111,6 +115,8 @@ class Scheduler(ABC):
             standing = self.poll(transport, [ticket])[ticket.id]
         except PollFailed:
             standing = Standing("ended")
+        if standing.cause == "not_started":  # it would stay in the queue for ever
+            self._run(transport, self._remove_command(ticket))
         if standing.cause:
             return standing
         script = f"cd {shlex.quote(ticket.folder)} || exit\nnumber=$(cat submission/out)\n{self._history_command()}"

@@ -21,6 +21,9 @@ class GridEngine(Scheduler):
     visit = """for other in $(cut -d ' ' -f 1 "$PE_HOSTFILE" | sort -u); do
         elsewhere "$other" && qrsh -inherit "$other" /bin/sh <tidy.sh &
     done"""
+    time_granted = """{ qstat -j "$JOB_ID" | grep '^hard resource_list'; qconf -sq "$QUEUE"; } |
+        sed -n 's/^\\(.*[ ,]\\)*h_rt[= ] *\\([0-9][0-9:]*\\).*/\\2/p' |
+        awk -F : '{ print (NF == 3 ? $1 * 3600 + $2 * 60 + $3 : $1) }' | sort -n | head -n 1"""
 
     def request(self, layout: Layout, facts: dict[str, str]) -> dict[str, object]:
         threads = self.host.threads or 1
@@ -73,7 +76,7 @@ class GridEngine(Scheduler):
         for code, said in failures:
             if code == "37":  # its text names the limits of time and of memory together
                 return "over_limit", said
-        return "", "it was killed" if any(code == "100" for code, _ in failures) else ""
+        return "killed" if any(code == "100" for code, _ in failures) else "", ""
 
 
 def _field(name: str, block: str) -> str:
@@ -87,7 +90,7 @@ def _reason(block: str) -> str:
 
 
 def _standing(state: str, number: str, reason: str) -> Standing:
-    if "E" in state:  # it would stay in the queue for ever
+    if "E" in state:
         return Standing("ended", reason, number, "not_started")
     if set(state) & set("sST"):
         return Standing("waiting", "it is suspended", number)

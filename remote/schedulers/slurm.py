@@ -53,7 +53,10 @@ class Slurm(Scheduler):
         return [name.rstrip("*") for name in sorted(dict.fromkeys(names), key=lambda name: not name.endswith("*"))]
 
     def _submit_command(self) -> str:
-        return "sbatch --parsable start.sh"
+        # Slurm reads the whole path of the log as a pattern, in which a backslash cannot be written.
+        return r"""log=$(pwd -P | sed 's/%/%%/g')/job.log
+        case $log in *\\*) log=/dev/null ;; esac
+        sbatch --parsable --output="$log" start.sh"""
 
     def _number_in(self, said: str) -> str:
         return super()._number_in(said).partition(";")[0]  # the cluster's name may follow

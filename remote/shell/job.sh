@@ -1,16 +1,17 @@
 # The job. It needs nobody to watch it: it owns the time limit, the output and the file "exit".
 # That file holds the launcher's exit code and the reason, of which outcomes.py makes a message.
 # Expects: job_id, folder, scratch, ranks, source_root, output_limit, what node.sh defines, and the launcher in "$@";
-# and, each of which may be empty: fed, seconds and overtime (the reason then), checked, queued, visit, machines.
+# and, each of which may be empty: fed, seconds and overtime (the reason then), checked, queued, visit, machines,
+# time_granted.
 
 cd "$folder" || exit
 mkdir started 2>/dev/null || [ ! -d started ] || exit 0 # it was cancelled in the queue, or has been run before
 printf '%65536s' '' >reserve 2>/dev/null                # room for the file "exit" on a full disk
 
-# Of the ranks on other nodes we know only if one has failed, which should have ended them all.
+# A rank that fails should end them all, but MPICH 4.0's mpiexec may miss one on another node.
 ranks_have_gone() {
-    [ "$(wc -l <"$scratch/ranks")" -ge "$ranks" ] || { [ -n "$visit" ] && grep -qv '^[^ ]* 0 ' rank_exits; } || return 1
-    ! any_alive "$scratch/ranks"
+    if [ -n "$visit" ] && grep -qv '^[^ ]* 0 ' rank_exits; then return 0; fi
+    [ "$(wc -l <"$scratch/ranks")" -ge "$ranks" ] && ! any_alive "$scratch/ranks"
 }
 
 # Open MPI 4.1's mpiexec may hang after an abort. One that still passes output on is left to finish.
@@ -33,7 +34,6 @@ feed() {
 
 # Waits for a reason to stop the program, writes it down, and stops it: politely at first.
 guard() {
-    export RANKLOOM_JOB="$job_id"
     trap '' TERM USR1 USR2 XCPU
     ticks=0 idle=0 written=
     while :; do
@@ -41,13 +41,15 @@ guard() {
         [ -e "$scratch/signalled" ] && reason=signalled && break
         [ -n "$timer" ] && ! kill -0 "$timer" && reason=$overtime && break
         ticks=$((ticks + 1))
+        # If the job itself has been killed, its program must not go on with nobody to limit it.
+        [ $((ticks % 5)) = 0 ] && ! is_alive $$ && { tidy; exit; }
         [ $((ticks % 5)) = 0 ] && [ -n "$(find stdout stderr -size "+${output_limit}c")" ] && reason=flooded && break
         [ $((ticks % 5)) = 0 ] && lingers && reason=lingered && break
-        sleep 0.2
+        RANKLOOM_JOB=$job_id sleep 0.2
     done
     echo "$reason" >"$scratch/stopped"
     kill "$launcher"
-    sleep 3
+    RANKLOOM_JOB=$job_id sleep 3
     kill -9 "$launcher"
 }
 
@@ -86,6 +88,13 @@ end_family() {
     for child in $(cat /proc/"$1"/task/*/children); do (end_family "$child"); done
     kill -9 "$1"
 }
+
+granted=
+[ -z "$time_granted" ] || granted=$(eval "$time_granted" 2>/dev/null)
+if [ "${granted:-0}" -gt 1 ]; then
+    usable=$((granted > 150 ? granted - 30 : granted * 4 / 5))
+    if [ -z "$seconds" ] || [ "$usable" -lt "${seconds%.*}" ]; then seconds=$usable overtime="out_of_time $granted"; fi
+fi
 
 reason=ended signalled=
 if mkdir -m 700 "$scratch" "$scratch/buffers" 2>>stderr; then

@@ -2,9 +2,11 @@
 
 node=$(uname -n)
 
+is_alive() { kill -0 "$1" && ! grep -qs '^State:.Z' "/proc/$1/status"; }
+
 any_alive() {
     while read -r pid; do
-        if kill -0 "$pid" && ! grep -qs '^State:.Z' "/proc/$pid/status"; then return 0; fi
+        if is_alive "$pid"; then return 0; fi
     done <"$1"
     return 1
 } 2>/dev/null

@@ -1,4 +1,5 @@
-# Submit the job once, however often this is run. Prints "accepted", "failed" or "unknown", and what the command said.
+# Submit the job once, however often this is run. Prints "accepted", "failed" or "unknown", then the command's output,
+# a NUL and its errors.
 # Expects: folder, command.
 
 cd "$folder" || exit
@@ -20,4 +21,5 @@ while [ "$waited" -lt 60 ]; do
 done
 echo "$verdict"
 cat submission/out
-cat submission/errors >&2
+printf '\0' # what login scripts print is on stderr
+cat submission/errors

@@ -9,7 +9,8 @@ from groundwork.progress import Progress
 from remote.hosts import Host
 from remote.job import Job, Observer, Outcome, Program
 from remote.pipeline import run_job
-from tracer.runs import RunFolder
+from tracer.assemble import assemble_trace
+from tracer.runs import Manifest, RunFolder
 
 
 def in_c(body, files=None, flags=(), language="c"):
@@ -89,6 +90,11 @@ class Runner:
         progress = progress or Progress(lambda stage, fraction: stages.append(stage))
         outcome = run_job(Job(program, ranks, **options), self.host, run, person or Person(), progress)
         return Result(outcome, run, stages)
+
+
+def trace_of(result, ranks):
+    result.run.write_manifest(Manifest(name="test", language="c", ranks=ranks, host="test", started=""))
+    return assemble_trace(result.run, Progress())
 
 
 def is_running(pid):
