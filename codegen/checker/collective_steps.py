@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from codegen.checker.emitter import Emitter
-from codegen.checker.meetings import Arrival, Call, Portion, arrive
+from codegen.checker.meetings import Arrival, Call, Portion
 from codegen.checker.memory import fitting, refuse_if_held, width_of
 from codegen.checker.state import Rank, Ref
 from codegen.checker.values import Fault, Unknown
@@ -44,7 +44,7 @@ def _emit(
     received: Expr | Shares | None = None,
 ) -> None:
     """Without a portion, data is given or taken whole."""
-    slots, me_slot = out.slots, out.slots.of((team, "me"))
+    slots, me_slot, arrive = out.slots, out.slots.of((team, "me")), out.rules.arrive
     find_root = out.compile(root) if root else None
     locate_given, locate_into = out.locator(given), out.locator(into)
     gives, takes = _portions(out, sent, own=call.kind.endswith("gather")), _portions(out, received)

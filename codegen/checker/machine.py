@@ -1,7 +1,7 @@
 """Makes a program ready to be interpreted, starts its ranks, and runs them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from codegen.checker.control import Flattener
 from codegen.checker.emitter import Emitter
@@ -19,8 +19,8 @@ from groundwork.findings import Place
 
 
 class Machine:
-    def __init__(self, program: Program, launch: Launch) -> None:
-        self.layout = Layout(program, launch)
+    def __init__(self, program: Program, launch: Launch, flattener: Callable[[Slots], Flattener] = Flattener) -> None:
+        self.layout, self._flattener = Layout(program, launch), flattener
         self._emitters: dict[Routine, Emitter] = {}
         self.codes = {routine: self._compile(routine) for routine in program.routines}
         self.steering = find_what_steers(list(self.codes.values()))
@@ -57,7 +57,7 @@ class Machine:
 
     def _compile(self, routine: Routine) -> Code:
         slots = Slots(self.layout, routine)
-        flattener = Flattener(slots)
+        flattener = self._flattener(slots)
         instructions = flattener.routine(routine)
         self._emitters[routine] = flattener.out
         teams = [WORLD, routine.team, *self.layout.program.hubs]

@@ -65,14 +65,14 @@ def match(receiver: Rank, posted: Posted, message: Message) -> None:
 def wait(rank: Rank, request: str) -> None:
     rank.awaited = request
     if is_served(rank):
-        _finish(rank)
+        finish(rank)
     else:
         rank.status = Status.AWAITING
 
 
 def resume(rank: Rank) -> None:
     if rank.status is Status.AWAITING and is_served(rank):
-        _finish(rank)
+        finish(rank)
         rank.wake()
 
 
@@ -97,7 +97,8 @@ def buffer(rank: Rank) -> None:
     resume(rank)
 
 
-def _finish(rank: Rank) -> None:
+def finish(rank: Rank) -> None:
+    """Ends the awaited request: its memory is free, and its messages are stored."""
     request = rank.awaited
     if rank.holds:
         rank.holds = tuple(hold for hold in rank.holds if hold.request != request)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 
-from codegen.checker import matching
 from codegen.checker.emitter import Emitter
 from codegen.checker.memory import is_number, refuse_if_held, zeros
 from codegen.checker.state import BLOCKING, Hold, Instruction, Message, Posted, Rank, Ref
@@ -25,6 +24,7 @@ def compile_send(out: Emitter, step: Send, waits: bool = True) -> None:
     data = step.data
     copied = data is None or data.symbol.role != "variable"
     locate, load = out.locator(data), out.memory.load
+    send, wait = out.rules.send, out.rules.wait
 
     def run(rank: Rank) -> None:
         receiver, ref = peer(rank), locate(rank)
@@ -34,9 +34,9 @@ def compile_send(out: Emitter, step: Send, waits: bool = True) -> None:
             rank.holds += (Hold(request, None if copied or receiver == NONE else ref, False, place),)
         if receiver is not None and receiver != NONE:
             count, contents = (ref.count, load(rank, ref)) if ref else (0, ())
-            matching.send(rank, Message(rank.index, receiver, channel, count, contents, mode, request, place))
+            send(rank, Message(rank.index, receiver, channel, count, contents, mode, request, place))
         if not request and waits:
-            matching.wait(rank, BLOCKING)
+            wait(rank, BLOCKING)
 
     steers |= out.layout.channel_bit(channel) | out.slots.reads(element_count(data)) | out.slots.guarded(data)
     out.emit(run, steers=steers, cargo=channel, loads=out.slots.reads(data))
@@ -56,6 +56,7 @@ def compile_receive(out: Emitter, step: Receive, resizes: bool, probed: bool = F
     tags, candidates = frozenset({channel.tag}), _candidates(out, [channel])
     replaced = _replaced(out, step, resizes) if not request else []
     cleared = [slots.of(symbol) for symbol in replaced if is_number(symbol)]
+    post, wait = out.rules.post, out.rules.wait
 
     def run(rank: Rank) -> None:
         source, ref = peer(rank), locate(rank)
@@ -69,11 +70,11 @@ def compile_receive(out: Emitter, step: Receive, resizes: bool, probed: bool = F
         else:
             for slot in cleared:  # so that states which differ only in the old value are equal
                 rank.values[slot] = 0
-            matching.post(rank, posted)
+            post(rank, posted)
             if ref and request:  # until the wait, it may hold the old value or the new
                 ref.store(rank, ref, Unknown())
         if not request:
-            matching.wait(rank, BLOCKING)
+            wait(rank, BLOCKING)
 
     written = (slots.whole if resizes else slots.contents)(data.symbol) if data else 0
     sizes = slots.reads(*data.shape[1:]) if data and resizes else slots.reads(element_count(data))
@@ -92,7 +93,8 @@ def compile_receive(out: Emitter, step: Receive, resizes: bool, probed: bool = F
 
 
 def compile_wait(out: Emitter, step: Wait) -> None:
-    out.emit(lambda rank: matching.wait(rank, step.request))
+    wait = out.rules.wait
+    out.emit(lambda rank: wait(rank, step.request))
 
 
 def compile_probe(out: Emitter, select: Select, starts: dict[int, int]) -> Instruction:
@@ -107,6 +109,7 @@ def compile_probe(out: Emitter, select: Select, starts: dict[int, int]) -> Instr
     senders = {rank for channel in channels for rank in out.layout.ranks[channel.sender]}
     only = next(iter(senders)) if len(senders) == 1 else None
     tags, candidates = frozenset(channel.tag for channel in channels), _candidates(out, channels)
+    post, wait = out.rules.post, out.rules.wait
 
     def note(rank: Rank, posted: Posted, message: Message) -> None:
         rank.probed = message
@@ -114,8 +117,8 @@ def compile_probe(out: Emitter, select: Select, starts: dict[int, int]) -> Instr
     def probe(rank: Rank) -> None:
         source, rank.probed = peer(rank) if peer else only, None
         if source != NONE:
-            matching.post(rank, Posted(tags, source, candidates, BLOCKING, instruction, None, note, probes=True))
-            matching.wait(rank, BLOCKING)
+            post(rank, Posted(tags, source, candidates, BLOCKING, instruction, None, note, probes=True))
+            wait(rank, BLOCKING)
 
     def dispatch(rank: Rank) -> None:
         if message := rank.probed:

@@ -9,7 +9,19 @@ from groundwork.errors import UserError
 from groundwork.findings import Finding, Place
 from groundwork.progress import Cancelled
 from rankloom import __version__
-from rankloom.cli import checking, drawings, exporting, hosts, jobs, pictures, running, traces, views, window
+from rankloom.cli import (
+    checking,
+    drawings,
+    exporting,
+    hosts,
+    jobs,
+    pictures,
+    running,
+    simulating,
+    traces,
+    views,
+    window,
+)
 from rankloom.cli.streams import Exit, say, show, tell
 
 app = typer.Typer(
@@ -27,6 +39,7 @@ app.command()(drawings.generate)
 app.command(cls=running.WithProgramArguments)(running.run)
 app.command(context_settings={"allow_interspersed_args": False})(running.trace)
 app.command()(running.api)
+app.command()(simulating.simulate)
 app.command()(traces.summary)
 app.command()(traces.diagnose)
 app.command(cls=views.ListingViews)(views.plot)

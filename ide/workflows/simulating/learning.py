@@ -1,0 +1,91 @@
+"""What an earlier run of a drawing tells a simulation: its loops' turns, its sizes, and its code steps' times."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from codegen.meaning.launch import plan_launch
+from codegen.meaning.program import Block, Code, For, If, Marked, Program, While, statements_in
+from codegen.simulator import Assumptions, Network, Timings, simulate
+from codegen.simulator.inputs import Asked
+from groundwork.errors import UserError
+from groundwork.findings import Place
+from groundwork.progress import Progress
+from ide.workflows.results import open_run
+from tracer.table import Floats, Ints
+from tracer.trace import NONE, Role
+
+_MOST_DURATIONS = 100_000
+
+
+class EarlierRun:
+    def __init__(self, path: Path, program: Program) -> None:
+        result, where = open_run(path), Place(str(path))
+        self.manifest, self._program = result.manifest, program
+        self._trace = trace = result.required_trace()
+        if not trace.complete:
+            raise UserError("This run did not finish, so its counts would mislead.", "Name one that did.", where)
+        is_step = trace.regions.role == Role.STEP
+        self._regions = {str(trace.regions.step_id[region]): int(region) for region in np.flatnonzero(is_step)}
+        self._steps = [s for routine in program.routines for s in statements_in(routine.body) if isinstance(s, Marked)]
+        if self.manifest.name != program.drawing.name or not self._regions.keys() & map(_id, self._steps):
+            message = f"This is no run of the drawing '{program.drawing.name}', or its steps were not recorded."
+            raise UserError(message, "Run the drawing, and name that run.", where)
+        counts = np.bincount(trace.intervals.region, minlength=len(trace.regions))
+        self._counts = Counter({step: int(counts[region]) for step, region in self._regions.items()})
+
+    def observed(self) -> dict[tuple[str, Asked], float]:
+        found: dict[tuple[str, Asked], float] = dict(self._sizes())
+        for step in self._steps:
+            for statement in step.body if (reached := self._counts[_id(step)]) else ():
+                if isinstance(statement, For | While) and (turns := self._entries(statement.body)) is not None:
+                    found[_id(step), "turns"] = turns / reached
+                elif isinstance(statement, If) and (held := self._entries(statement.then)) is not None:
+                    found[_id(step), "share"] = min(1, held / reached)
+                elif isinstance(statement, If) and (failed := self._entries(statement.otherwise)) is not None:
+                    found[_id(step), "share"] = max(0, 1 - failed / reached)
+        return found
+
+    def timings(self, network: Network, progress: Progress) -> Timings:
+        """A step's own `cost` is scaled so that it gives the run's total, at the run's ranks and parameters."""
+        coded = {_id(step): code for step in self._steps for code in step.body if isinstance(code, Code)}
+        times = {step: self._durations(step) for step in coded if self._counts[step]}
+        durations = {step: each[:_MOST_DURATIONS].tolist() for step, each in times.items()}
+        if not any(coded[step].cost for step in times):
+            return Timings({}, durations)
+        known = {symbol.name for symbol in self._program.parameters}
+        parameters = {name: value for name, value in self.manifest.parameters.items() if name in known}
+        launch = plan_launch(self._program, self.manifest.ranks, parameters)
+        again = simulate(self._program, launch, network, Assumptions({}, self.observed()), Timings(), progress)
+        return Timings({s: float(times[s].sum()) / again.stated[s] for s in times if again.stated.get(s)}, durations)
+
+    def _entries(self, block: Block) -> int | None:
+        return next((self._counts[_id(step)] for step in block if isinstance(step, Marked)), None)
+
+    def _durations(self, step: str) -> Floats:
+        intervals = self._trace.intervals
+        rows = np.flatnonzero(intervals.region == self._regions[step])
+        rows = rows[np.argsort(intervals.start[rows], kind="stable")]
+        return (intervals.end[rows] - intervals.start[rows]) / 1e9
+
+    def _sizes(self) -> Iterator[tuple[tuple[str, Asked], float]]:
+        """The mean bytes of a step's messages, or of a rank's part in its last collective: others only pass counts."""
+        trace = self._trace
+        messages, parts, intervals = trace.messages, trace.collectives, trace.intervals
+        senders = np.where(messages.send == NONE, NONE, intervals.step[messages.send])
+        callers, calls = intervals.step[parts.call], intervals.region[parts.call]
+        for step, region in self._regions.items():
+            sizes: Ints = messages.bytes[senders == region]
+            if len(own := np.flatnonzero(callers == region)):
+                last = calls[own[parts.call[own].argmax()]]
+                own, name = own[calls[own] == last], trace.regions.name[last]
+                sizes = (parts.bytes_received if "Scatter" in name else parts.bytes_sent)[own]
+                sizes = np.maximum(sizes, parts.bytes_received[own]) if "Bcast" in name else sizes
+            if len(sizes):
+                yield (step, "elements"), float(sizes.mean())
+
+
+def _id(step: Marked) -> str:
+    return step.place.step or ""
