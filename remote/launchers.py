@@ -73,6 +73,9 @@ def choose_launcher(site: Site, ranks: int, scratch: str) -> Launcher:
 
 
 def mpi_name(site: Site) -> str:
+    """The MPI of mpiexec, or where that is not used, of mpicc."""
+    if site.host.launcher and (version := _built_with_open_mpi(site)):
+        return f"Open MPI {version}"
     if found := _OPEN_MPI.search(site.mpi_version):
         return f"Open MPI {found[1]}"
     if found := re.search(r"HYDRA.*?Version:\s*(\S+)", site.mpi_version, re.DOTALL):

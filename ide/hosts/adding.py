@@ -1,5 +1,7 @@
 """The dialog that adds a host."""
 
+from functools import partial
+
 from PySide6.QtWidgets import (
     QComboBox,
     QDialogButtonBox,
@@ -13,6 +15,7 @@ from PySide6.QtWidgets import (
 from groundwork.errors import UserError
 from ide.hosts.visiting import VisitingDialog
 from remote.adding import Survey, survey
+from remote.doctor import Check
 from remote.hosts import Host, changed_host
 from remote.hosts_editing import add_host, check_new_name
 
@@ -24,6 +27,10 @@ _FIELDS = {
     "modules": ("&Modules", "such as gcc openmpi, if MPI must be loaded"),
     "account": ("Acco&unt", "if the cluster asks for one"),
 }
+
+
+def _mark(check: Check) -> str:
+    return "✓" if check.ok else "✗" if check.needed else "Optional:"
 
 
 class AddHostDialog(VisitingDialog):
@@ -84,10 +91,10 @@ class AddHostDialog(VisitingDialog):
 
     def _survey(self, prove: bool) -> None:
         if host := self._typed():
-            self.visit(lambda *asking: survey(host, *asking, prove), lambda found: self._show(found, prove))
+            self.visit(partial(survey, host, prove=prove), lambda found: self._show(found, prove))
 
     def _show(self, found: Survey, proven: bool) -> None:
-        lines = (f"{'✓' if check.ok else '✗'}  {check.name}: {check.detail} {check.advice}" for check in found.checks)
+        lines = (f"{_mark(check)}  {check.name}: {check.detail} {check.advice}" for check in found.checks)
         self.report.setPlainText("\n".join(lines))
         typed = self.partition.currentText()
         self.partition.clear()

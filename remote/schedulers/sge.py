@@ -12,6 +12,7 @@ from remote.transports.base import Transport
 # Only the XML has whole names. The reasons of the jobs that wait come from one more call, for all of them.
 _POLL = r"""listed=$(qstat -xml -u "$(id -un)") || exit
 case $listed in *'</job_info>'*) printf '%s\n' "$listed" ;; *) printf '%s\n' "$listed" >&2; exit 1 ;; esac
+case $listed in *'state="running"'*) qstat -f -qs u | sed -n 's/^\([^ ]*@[^ ]*\) .*/silent \1/p' ;; esac
 case $listed in *'state="pending"'*) qstat -j "$names" ;; esac
 :"""
 
@@ -56,13 +57,24 @@ class GridEngine(Scheduler):
         return f"names={shlex.quote(','.join(ticket.name for ticket in tickets))}\n{_POLL}"
 
     def _standings(self, listing: str) -> dict[str, Standing]:
-        jobs, _, details = listing.partition("</job_info>\n====")
+        jobs, _, details = listing.rpartition("</job_info>")
         reasons = {_field("job_number", block): _reason(block) for block in re.split(r"(?m)^=+$", details)}
+        silent = {name[:30] for name in re.findall(r"^silent (\S+)", details, re.MULTILINE)}
         standings = {}
         for entry in re.findall(r"<job_list.*?</job_list>", jobs, re.DOTALL):
             fields = dict(re.findall(r"<(\w+)>([^<]*)</", entry))
             number = fields.get("JB_job_number", "")
-            standings[fields.get("JB_name", "")] = _standing(fields.get("state", ""), number, reasons.get(number, ""))
+            state, queue = fields.get("state", ""), fields.get("queue_name", "")
+            standing = _standing(state, number, reasons.get(number, ""))
+            # Grid Engine keeps such a job for ever. Only its daemon may be down, so we give up only when asked to.
+            if standing.state == "running" and queue[:30] in silent:  # qstat cuts the name there
+                reason = f"node {queue.partition('@')[2]} does not answer"
+                standing = (
+                    Standing("ended", reason, number, "node_failed")
+                    if "d" in state
+                    else Standing("waiting", reason, number)
+                )
+            standings[fields.get("JB_name", "")] = standing
         return standings
 
     def _remove_command(self, ticket: Ticket) -> str:

@@ -8,4 +8,15 @@ if mkdir started 2>/dev/null; then
     eval "$command"
 elif [ ! -e cancel ]; then # the disk is full
     eval "$command"
+elif [ "$command" != : ]; then
+    # A job that is suspended, or whose first node has died, cannot stop itself.
+    (
+        trap '' HUP
+        waited=0
+        while [ -e cancel ] && [ ! -e exit ] && [ "$waited" -lt 60 ]; do
+            sleep 1
+            waited=$((waited + 1))
+        done
+        [ "$waited" -lt 60 ] || eval "$command"
+    ) </dev/null >/dev/null 2>&1 &
 fi

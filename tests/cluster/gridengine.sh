@@ -19,6 +19,7 @@ spool="$common;$SGE_ROOT/master"
 changed admin_user=tester spooling_method=classic spooling_lib=libspoolc "spooling_params=$spool" \
     "qmaster_spool_dir=$SGE_ROOT/master" </usr/share/gridengine/default-bootstrap >"$common/bootstrap"
 changed "execd_spool_dir=$SGE_ROOT/execd" mailer=/bin/true load_report_time=00:00:02 login_shells=none \
+    max_unheard=00:00:30 \
     "reporting_params=accounting=true accounting_flush_time=00:00:00" \
     </usr/share/gridengine/default-configuration >/tmp/global
 $programs/spoolinit classic libspoolc "$spool" init
