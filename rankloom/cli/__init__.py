@@ -15,8 +15,10 @@ from rankloom.cli import (
     exporting,
     hosts,
     jobs,
+    models,
     pictures,
     running,
+    scaling,
     simulating,
     traces,
     views,
@@ -44,7 +46,10 @@ app.command()(traces.summary)
 app.command()(traces.diagnose)
 app.command(cls=views.ListingViews)(views.plot)
 app.command()(views.compare)
+app.command(cls=running.WithProgramArguments)(scaling.scale)
 app.command()(exporting.export)
+app.command()(models.calibrate)
+app.command()(models.predict)
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(hosts.app, name="hosts")
 app.command()(hosts.doctor)

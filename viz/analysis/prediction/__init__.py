@@ -1,0 +1,1 @@
+"""Replaying a trace on a model of a machine."""
