@@ -93,6 +93,11 @@ class Runner(QObject):
         self._observer = None
         self._start("Opening the run", work, Progress(self.progressed.emit))
 
+    def make(self, stage: str, work: Callable[[Progress], RunResult]) -> None:
+        """A run that needs no job."""
+        self._observer = None
+        self._start(stage, lambda progress: _prepared(work(progress)), Progress(self.progressed.emit))
+
     def stop(self) -> None:
         self._progress.cancel()
         self.progressed.emit("Stopping", None)

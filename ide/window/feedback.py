@@ -109,6 +109,7 @@ class Feedback(QObject):
         self.places.originals = run.result.originals
         ending = _ENDINGS[manifest.status] + " (strict)" * manifest.strict + " (replay)" * bool(manifest.replay)
         if trace is not None:
+            ending += " (simulated)" * (trace.origin == "simulated")
             seconds = int(trace.threads.end.max(initial=0)) / 1e9
             ending += f" after {format_seconds(seconds)}, with {counted(len(trace.messages), 'message')}"
         panes.results.set_results(run.results, _NO_TRACE)

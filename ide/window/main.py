@@ -17,6 +17,7 @@ from ide.document import Document
 from ide.jobs.following import Following
 from ide.properties.form import plain_label
 from ide.running import Runner, ShownRun
+from ide.simulating.action import SimulateAction
 from ide.sources.bar import SourcesBar
 from ide.theme import apply_theme, icon, is_dark
 from ide.window.edit_menu import EditMenu
@@ -27,6 +28,7 @@ from ide.window.modes import Modes
 from ide.window.panes import Panes
 from ide.window.projector import SCALES, Projector
 from ide.window.run_bar import RunSettings
+from ide.workflows.run import RunRequest
 from remote.job import Replay
 from remote.projects import SeveralPrograms
 
@@ -58,6 +60,9 @@ class MainWindow(QMainWindow):
         run_menu.addActions([self.settings.recording.strict, self.settings.recording.replay])
         run_menu.addMenu(self.settings.recording)
         run_menu.addMenu(self.settings.host_menu)
+        self.simulate_action = SimulateAction(self, self.runner, self._request, lambda n: self.feedback.begin_run(n))
+        run_menu.insertAction(self.stop_action, self.simulate_action)
+        self._for_drawings.append(self.simulate_action)
         self.sources_bar = SourcesBar(panes.sources)
         self.addToolBar(self.sources_bar)
         Modes(panes.sources, edit_menu, self._bar, [*self._for_drawings, *self.settings.language_items])
@@ -88,8 +93,7 @@ class MainWindow(QMainWindow):
             except UserError as error:
                 self._show_failure(error)
             return
-        self.panes.properties.commit()
-        request, language = self.settings.request(), LANGUAGE_NAMES[self.settings.language]
+        request, language = self._request(), LANGUAGE_NAMES[self.settings.language]
         self.feedback.begin_run(f"{request.drawing.name}: {counted(request.ranks, 'rank')}, {language}, {request.host}")
         self.runner.run(request)
 
@@ -121,6 +125,10 @@ class MainWindow(QMainWindow):
         self.panes.terminal.shut_down()
         self.files.close()
         event.accept()
+
+    def _request(self) -> RunRequest:
+        self.panes.properties.commit()
+        return self.settings.request()
 
     def _open_run(self, path: Path) -> None:
         if self.runner.busy:

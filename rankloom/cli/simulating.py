@@ -45,7 +45,7 @@ def simulate(
     result = simulate_drawing(request, Progress())
     trace = result.required_trace()
     tell_findings(result)
-    tell_notes([*trace.notes, *result.notes])
+    tell_notes(result.notes)
     ending = "finished" if trace.complete else "deadlocked"
     figures = f"{format_seconds(trace.duration / 1e9)}, with {counted(len(trace.messages), 'message')}"
     say(f"The simulation {ending} after {figures}. The run is in {result.folder.path}")

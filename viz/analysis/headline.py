@@ -26,6 +26,7 @@ def headline(index: Index) -> Headline:
     size = f"{format_seconds(trace.duration / 1e9)} on {counted(len(trace.ranks), 'rank')}"
     if (messages := count_messages(trace))["count"]:
         size += f", {counted(messages['count'], 'message')} ({format_bytes(messages['bytes'])})"
+    size += ", simulated" * (trace.origin == "simulated")
     return Headline(size + ", incomplete" * (not trace.complete), (*_efficiency(index), *_crowding(trace)))
 
 

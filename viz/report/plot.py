@@ -95,6 +95,8 @@ def chosen_options(view: View[Any], given: Options) -> dict[str, str]:
             advice = f"Choose from: {', '.join(offered)}." if offered else "It has none."
             raise UserError(f"The view '{view.name}' has no option '{name}'.", advice)
         values = [each for each in offered[known] if each.casefold() == value.casefold()]
+        if not values and known in view.file_choices:
+            values = [value]
         if not values:
             raise UserError(f"The option '{known}' cannot be '{value}'.", f"Choose from: {', '.join(offered[known])}.")
         options[known] = value if value in values else values[0]

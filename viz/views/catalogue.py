@@ -5,6 +5,7 @@ from typing import Any
 from viz.views.causes.findings import FindingsView
 from viz.views.causes.path import PathChart
 from viz.views.causes.waits import WaitsChart
+from viz.views.charts.bsp import BspChart
 from viz.views.charts.counters import CountersChart
 from viz.views.charts.histograms import DurationsChart, SizesChart
 from viz.views.charts.kiviat import KiviatChart
@@ -38,4 +39,5 @@ VIEWS: tuple[type[View[Any]], ...] = (
     MessagesTable,
     LogicalView,
     RankGraph,
+    BspChart,
 )

@@ -47,6 +47,7 @@ class View(ABC, Generic[Figures]):
     group: ClassVar[Literal["Overview", "States", "Messages", "Processes"]]
     purpose: ClassVar[str]  # one sentence: the question that it answers
     choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # the first of each is the default
+    file_choices: ClassVar[frozenset[str]] = frozenset()  # those that also take the name of a file
 
     def __init__(self, index: Index) -> None:
         self.index, self.trace = index, index.trace

@@ -20,7 +20,7 @@ from groundwork.progress import Progress
 from groundwork.words import counted
 from ide.workflows.folders import claim_run_folder, clear_run, prune_runs
 from ide.workflows.results import RunResult
-from ide.workflows.simulating.learning import EarlierRun
+from ide.workflows.simulating.learning import LABEL, EarlierRun
 from ide.workflows.simulating.network import ModelNetwork
 from ide.workflows.sources import located_in
 from tracer.runs import Manifest, MarkedStep
@@ -62,7 +62,7 @@ def simulate_drawing(request: SimulationRequest, progress: Progress) -> RunResul
         notes += (f"The code steps' times are fitted to a run on {counted(earlier.manifest.ranks, 'rank')}.",)
     trace = replace(simulated.trace, notes=notes)
     manifest = Manifest(
-        name=drawing.name,
+        name=drawing.name + LABEL,
         language=drawing.language,
         ranks=request.ranks,
         host=HOST,
@@ -73,7 +73,7 @@ def simulate_drawing(request: SimulationRequest, progress: Progress) -> RunResul
     )
     progress.report("Writing the trace")
     inputs = [path for path in (source and source.path, request.earlier) if path]
-    run = claim_run_folder(request.folder, drawing.name, inputs)
+    run = claim_run_folder(request.folder, manifest.name, inputs)
     if run.manifest_file.exists():
         clear_run(run)
     run.write_manifest(manifest)
@@ -83,7 +83,7 @@ def simulate_drawing(request: SimulationRequest, progress: Progress) -> RunResul
     run.write_manifest(manifest)
     used = {place.step for place, _ in simulated.assumed}
     idle = [f"Nothing in {step} depended on data: its number was not used." for step in request.assumed.keys() - used]
-    return RunResult(run, manifest, trace, [*sorted(idle), *(() if request.folder else prune_runs(inputs))])
+    return RunResult(run, manifest, trace, [*notes, *sorted(idle), *(() if request.folder else prune_runs(inputs))])
 
 
 def _check_assumed(program: Program, assumed: Mapping[str, float]) -> None:

@@ -17,6 +17,7 @@ from ide.workflows.results import open_run
 from tracer.table import Floats, Ints
 from tracer.trace import NONE, Role
 
+LABEL = " (simulated)"  # ends the name of a simulated run
 _MOST_DURATIONS = 100_000
 
 
@@ -30,7 +31,8 @@ class EarlierRun:
         is_step = trace.regions.role == Role.STEP
         self._regions = {str(trace.regions.step_id[region]): int(region) for region in np.flatnonzero(is_step)}
         self._steps = [s for routine in program.routines for s in statements_in(routine.body) if isinstance(s, Marked)]
-        if self.manifest.name != program.drawing.name or not self._regions.keys() & map(_id, self._steps):
+        name = self.manifest.name.removesuffix(LABEL)
+        if name != program.drawing.name or not self._regions.keys() & map(_id, self._steps):
             message = f"This is no run of the drawing '{program.drawing.name}', or its steps were not recorded."
             raise UserError(message, "Run the drawing, and name that run.", where)
         counts = np.bincount(trace.intervals.region, minlength=len(trace.regions))

@@ -95,6 +95,8 @@ class Setting:
             found.append(f"The clocks of the hosts may be off by {error}, and so may each wait between them.")
         if not trace.complete:
             found.append("The trace is incomplete, so what came after it is not known.")
+        if trace.origin == "simulated":
+            found.append("This run is simulated: its times come from a model, and were not measured.")
         if trace.origin == "imported":
             found.append(
                 "Another tool recorded this trace. What it left out, such as a receive, is not taken for a fault."

@@ -1,0 +1,1 @@
+"""Simulating the drawing from the window."""

@@ -1,0 +1,73 @@
+"""What a simulation needs besides the toolbar's ranks and parameters."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+)
+
+from codegen.simulator import MOST_RANKS
+from ide.properties.form import plain_label
+from ide.workflows.folders import runs_folder
+from viz.analysis.machines.files import DEFAULT, typical_machines
+
+Button = QDialogButtonBox.StandardButton
+_PURPOSE = "The drawing is executed in simulated time, with no compiler and no MPI. Its code steps are not run."
+
+
+class SimulationDialog(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Simulate")
+        self.setMinimumWidth(560)
+        self.ranks = QSpinBox(minimum=1, maximum=MOST_RANKS)
+        self.machine = QComboBox(editable=True)
+        self.machine.addItems(list(dict.fromkeys([DEFAULT, *typical_machines()])))
+        self.machine.setToolTip("A typical machine, or the file of one that was calibrated.")
+        self.earlier = QLineEdit(placeholderText="None: use the costs in the drawing", clearButtonEnabled=True)
+        self.earlier.setToolTip("A run of this drawing. It gives the code steps' times, and what depends on data.")
+        self.use_shown = QPushButton("The open run", autoDefault=False)
+        self.use_shown.clicked.connect(lambda: self.earlier.setText(str(self._shown)))
+        self._shown: Path | None = None
+        machines, runs = (QPushButton("Browse…", autoDefault=False) for _ in range(2))
+        machines.clicked.connect(self._choose_machine)
+        runs.clicked.connect(self._choose_run)
+        self.buttons = QDialogButtonBox(Button.Ok | Button.Cancel)
+        self.buttons.button(Button.Ok).setText("Simulate")
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        form = QFormLayout(self)
+        form.addRow(plain_label(_PURPOSE, "hint"))
+        form.addRow("Ranks", self.ranks)
+        form.addRow("Machine", _row(self.machine, machines))
+        form.addRow("Like the run", _row(self.earlier, self.use_shown, runs))
+        form.addRow(self.buttons)
+
+    def offer(self, shown: Path | None) -> None:
+        self._shown = shown
+        self.use_shown.setEnabled(shown is not None)
+
+    def _choose_machine(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "A machine model", filter="Machine models (*.json)")[0]:
+            self.machine.setCurrentText(name)
+
+    def _choose_run(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "A run of this drawing", str(runs_folder())):
+            self.earlier.setText(name)
+
+
+def _row(field: QWidget, *buttons: QWidget) -> QHBoxLayout:
+    row = QHBoxLayout()
+    row.addWidget(field, 1)
+    for button in buttons:
+        row.addWidget(button)
+    return row
