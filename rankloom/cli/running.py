@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ide.workflows.results import RunResult
     from remote.job import Observer
 
-_ARGUMENTS = "rankloom.arguments"
+ARGUMENTS = "rankloom.arguments"
 
 FolderOption = Annotated[
     Path | None,
@@ -49,7 +49,7 @@ class WithProgramArguments(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
-        ctx.meta[_ARGUMENTS] = args[end + 1 :]
+        ctx.meta[ARGUMENTS] = args[end + 1 :]
         return super().parse_args(ctx, args[:end])
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
@@ -94,7 +94,7 @@ def run(
         raise UserError("--record and --trace-limit are about the trace.", "Leave them out, or leave out --no-trace.")
     if no_trace and (strict or replay):
         raise UserError("--strict and --replay work only while tracing.", "Leave them out, or leave out --no-trace.")
-    arguments, recording = context.meta[_ARGUMENTS], chosen_recording(record, limit, strict, replay)
+    arguments, recording = context.meta[ARGUMENTS], chosen_recording(record, limit, strict, replay)
     if len(files) > 1 or is_own_code(files[0]):
         if settings or language:
             raise UserError("-p and --language are for drawings.", "Give the program's arguments after --.")

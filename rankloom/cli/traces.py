@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from groundwork.errors import UserError
 from groundwork.words import counted
 from rankloom.cli.options import JsonOption, TraceArgument
 from rankloom.cli.streams import Exit, labelled, show, tell, tell_notes
@@ -15,10 +16,16 @@ if TYPE_CHECKING:
 
 
 def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
-    """Print the main figures of a run."""
+    """Print the main figures of a run or a study."""
     from ide.workflows.results import open_run
+    from viz.analysis.scaling.study import load_study, study_folder
+    from viz.analysis.scaling.words import describe_study
     from viz.analysis.summary import describe_summary, summarise
 
+    if folder := study_folder(path):
+        if as_json:
+            raise UserError("--json is for a run, and this is a study.", "Read its study.json, or its study.csv.")
+        return show(describe_study(load_study(folder)))
     trace = open_run(path).required_trace()
     figures = summarise(trace)
     show(json.dumps(figures, indent=2) if as_json else describe_summary(figures))

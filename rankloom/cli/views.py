@@ -36,30 +36,43 @@ class ListingViews(TyperCommand):
 
     def format_epilog(self, context: Any, formatter: Any) -> None:
         from viz.views.catalogue import VIEWS
+        from viz.views.scaling.views import STUDY_VIEWS
 
         with formatter.section("Views"):
             formatter.write_dl([(view.name, view.purpose) for view in VIEWS])
+        with formatter.section("Views of a study"):
+            formatter.write_dl([(view.name, view.purpose) for view in STUDY_VIEWS])
 
 
 def plot(
     path: TraceArgument,
     file: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help=_FILE_HELP)],
-    view: Annotated[str, typer.Option("--view", metavar="NAME", help="One of the views below.")] = "timeline",
+    view: Annotated[str | None, typer.Option("--view", metavar="NAME", help="One of the views below.")] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="TIME", help="Seconds, or as in 12.5ms.")] = None,
     end: Annotated[str | None, typer.Option("--to", metavar="TIME", help="The end of the run by default.")] = None,
     options: Options = None,
     dark: Dark = False,
     size: Size = None,
 ) -> None:
-    """Write a view of a run as a picture or a table."""
+    """Write a view of a run or a study as a picture or a table: by default the timeline, or the speed-up."""
     from dataclasses import replace
 
     from ide.workflows.results import open_run
     from viz.analysis.index import Index
+    from viz.analysis.scaling.study import load_study, study_folder
     from viz.report.plot import plot_view, view_named, view_suffix
     from viz.views.focus import Focus
+    from viz.views.scaling.views import study_view_named
 
-    kind, page, first, last = view_named(view), _page(options, dark, size), _time(start), _time(end)
+    if folder := study_folder(path):
+        if start or end:
+            raise UserError("--from and --to are for a run, and this is a study.", "Leave them out.")
+        study = load_study(folder)
+        page = replace(_page(options, dark, size), title=study.design.name)
+        plot_view(study_view_named(view or "speedup")(study), file, page)
+        say(f"Wrote {file}")
+        return
+    kind, page, first, last = view_named(view or "timeline"), _page(options, dark, size), _time(start), _time(end)
     view_suffix(file)
     run = open_run(path)
     trace = run.required_trace()

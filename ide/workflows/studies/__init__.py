@@ -1,0 +1,1 @@
+"""Scaling studies: designing one, and running what it lacks."""

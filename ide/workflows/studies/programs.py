@@ -1,0 +1,89 @@
+"""The programs of a study, and one run of one."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from codegen.storage.files import load_drawing
+from groundwork.errors import UserError
+from groundwork.findings import Place
+from groundwork.progress import Progress
+from ide.workflows.gathering import Gathered, plain_path, read_code
+from ide.workflows.own_code import Launch, SourcesRequest, run_sources
+from ide.workflows.results import RunResult
+from ide.workflows.run import RunRequest, run_drawing
+from ide.workflows.selecting import is_code, select
+from ide.workflows.studies.sweeps import RANKS, filled, values_at
+from remote.job import Observer
+from viz.analysis.scaling.study import Design, Point, Subject
+
+# A trace runs from MPI_Init to MPI_Finalize, so these give a plain program the same clock as the parallel one.
+_C_CLOCK = b"""
+#include <mpi.h>
+__attribute__((constructor)) static void rankloom_baseline_start(void) { MPI_Init(0, 0); }
+__attribute__((destructor)) static void rankloom_baseline_end(void) { MPI_Finalize(); }
+"""
+_PYTHON_CLOCK = b"import mpi4py.MPI\n"
+
+
+def digest_of(paths: list[str], directory: str, program: str | None) -> str:
+    """Of the code alone: other files may come and go beside it."""
+    selected = select([plain_path(Path(path)) for path in paths], program, lambda path: read_code(path, {}))
+    gathered, digest = Gathered(selected, Path(directory), {}), hashlib.sha256()
+    gathered.finish()
+    for path in sorted(filter(is_code, gathered.contents)):
+        digest.update(hashlib.sha256(gathered.contents[path]).digest())
+    return digest.hexdigest()[:16]
+
+
+def with_clock(path: Path) -> dict[Path, bytes]:
+    """The edit that makes a sequential source start and end MPI, unless it does."""
+    code = read_code(path, {})
+    if re.search(rb"(?i)mpi_init|mpi4py", code):
+        return {}
+    if path.suffix == ".py":
+        code = code.removeprefix(b"\xef\xbb\xbf")
+        at = max((found.end() for found in re.finditer(rb"(?m)^from __future__ .*\n", code)), default=0)
+        return {path: code[:at] + _PYTHON_CLOCK + code[at:]}
+    if path.suffix.lower().startswith(".f"):
+        advice = "Call MPI_Init and MPI_Finalize in it, or give its time in seconds as the baseline."
+        raise UserError("A Fortran baseline is timed only if it starts MPI.", advice, Place(str(path)))
+    return {path: code + _C_CLOCK}
+
+
+def run_point(design: Design, point: Point, folder: Path, observer: Observer, progress: Progress) -> RunResult:
+    subject = design.baseline if point.baseline else design.subject
+    assert isinstance(subject, Subject)
+    values, run = values_at(design, point), folder / point.folder
+    if subject.kind == "drawing":
+        path = folder / subject.paths[0]
+        source = load_drawing(path)
+        request = RunRequest(
+            source.drawing,
+            point.ranks,
+            like=source,
+            base=path.parent,
+            language=design.language,
+            host=design.host,
+            parameters={name: value for name, value in values.items() if name in source.drawing.parameters},
+            folder=run,
+            timeout=design.timeout,
+            changes=design.changes,
+        )
+        return run_drawing(request, observer, progress)
+    program, paths = None if point.baseline else design.program, [Path(path) for path in subject.paths]
+    if digest_of(subject.paths, design.directory, program) != subject.digest:
+        advice = "Undo the edit, or start a new study. Each run's folder has the sources as they were."
+        raise UserError("The sources have changed since the study began.", advice, Place(subject.paths[0]))
+    values = {RANKS: str(point.ranks)} | values
+    sources = SourcesRequest(
+        paths,
+        Launch(point.ranks, design.host, run, design.timeout, changes=design.changes),
+        Path(design.directory),
+        filled(design.arguments, values),
+        filled(design.flags, values),
+        program,
+        with_clock(paths[0]) if point.baseline and paths[0].is_file() else {},
+        Path(design.input_file) if design.input_file else None,
+    )
+    return run_sources(sources, observer, progress)

@@ -1,0 +1,1 @@
+"""How a program scales: a study of its runs, the curves that they give, and the laws that fit them."""
