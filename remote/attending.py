@@ -106,12 +106,12 @@ class Attendance:
         if first.kind == "job_lost":
             return error
         later = f"The job is kept, and 'rankloom jobs collect {record.handle}' takes it up again."
-        if not isinstance(error, ConnectionLost):
-            return FindingsError([replace(first, advice=f"{first.advice} {later}".strip()), *error.findings[1:]])
-        if self._observer.leaving and record.state != "submitting":
-            return Detached(self._job)
         if self._progress.cancelled and record.state != "ended":
             later = f"The job may be going on: stop it with 'rankloom jobs cancel {record.handle}'."
+        elif not isinstance(error, ConnectionLost):
+            return FindingsError([replace(first, advice=f"{first.advice} {later}".strip()), *error.findings[1:]])
+        elif self._observer.leaving and record.state != "submitting":
+            return Detached(self._job)
         return ConnectionLost(first.message, later, kind="connection_lost")
 
     def _remove(self) -> None:

@@ -60,9 +60,10 @@ class Following(QObject):
         self._panes.output.offer(folder, run.result.manifest.ranks * folder.rank_outputs.is_dir())
 
     def _show_detached(self, job: OpenJob) -> None:
-        text = f"The job goes on by itself on {job.record.host}. Collect it under Jobs."
+        text = f"Job {job.record.handle} goes on by itself. Collect it under Jobs."
         self._panes.output.end(text)
         self._feedback.show_live_findings([])
+        self._panes.show_results(False)
         self._panes.bring_forward(self._panes.jobs)
         self.left.emit(text)
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSpinBox
 
@@ -67,6 +67,8 @@ class RankedOutput(Output):
         chosen, self._read = self.rank.value() != _ALL, 0
         self.of_rank.end("")
         self.of_rank.setVisible(chosen)
+        policy = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if chosen else policy.ScrollBarAsNeeded)
         self._reader.stop()
         if chosen:
             self.of_rank.begin(f"Standard output of rank {self.rank.value()}")

@@ -83,7 +83,7 @@ class JobsPanel(QWidget):
         column.addLayout(row)
         self.setFocusProxy(table)
         self._timer = QTimer(self, interval=_LOOK_MS)
-        self._timer.timeout.connect(lambda: self.isVisible() and not self._reader.busy and self.refresh())
+        self._timer.timeout.connect(self._look_in_passing)
         self._timer.start()
         self._follow_selection()
 
@@ -109,6 +109,10 @@ class JobsPanel(QWidget):
 
     def showEvent(self, _: QShowEvent) -> None:
         self.refresh()
+
+    def _look_in_passing(self) -> None:
+        if self.isVisible() and not self._reader.busy:
+            self.refresh()
 
     def _show(self, jobs: Sequence[Listed]) -> None:
         if jobs != self.jobs:
@@ -147,7 +151,10 @@ class JobsPanel(QWidget):
     def _offer_cleaning(self) -> None:
         menu, job = self.clean_menu, self.chosen
         menu.clear()
-        menu.addAction("Give up the chosen job…", lambda: job and self._discard(job)).setEnabled(job is not None)
+        give_up = menu.addAction("Give up the chosen job…")
+        give_up.setEnabled(job is not None)
+        if job:
+            give_up.triggered.connect(lambda: self._discard(job))
         menu.addSeparator()
         try:
             names = list(load_hosts())

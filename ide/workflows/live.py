@@ -3,7 +3,10 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from threading import Event, Thread
+
+import numpy as np
 
 from groundwork.errors import UserError
 from groundwork.files import MEBIBYTE
@@ -15,6 +18,8 @@ from remote.mirror import Mirror
 from remote.record import OpenJob
 from tracer.assemble import read_records
 from tracer.runs import Manifest
+from tracer.table import selected
+from tracer.trace import NONE, Trace, Unfinished
 
 _FIRST_LOOK, _LOOK = 1.0, 0.4  # seconds; nothing is written before the first, and a short run is left alone
 _REST = 4  # times as long as the last reading took
@@ -86,5 +91,12 @@ class Live:
                     self._observer.notice("The trace has grown too large to follow. All of it is shown at the end.")
                     return
                 if trace := read_records(raw, self._manifest, self._progress):
-                    self._observer.timeline(trace)
+                    self._observer.timeline(_still_running(trace))
             self._progress.sleep(max(_LOOK, _REST * (time.monotonic() - began)))
+
+
+def _still_running(trace: Trace) -> Trace:
+    """A call that has not returned yet, or a message on its way, is nothing to be marked as wrong."""
+    threads = replace(trace.threads, open_call=np.full_like(trace.threads.open_call, NONE))
+    messages = selected(trace.messages, (trace.messages.send != NONE) & (trace.messages.receive != NONE))
+    return replace(trace, threads=threads, messages=messages, unfinished=Unfinished.of(), complete=True, notes=())

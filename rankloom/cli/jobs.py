@@ -50,7 +50,7 @@ def collect(
         str | None, typer.Argument(metavar="[JOB]", help="Its id, or its run folder. By default all that have ended.")
     ] = None,
 ) -> None:
-    """Follow a job to its end and collect it, as 'rankloom run' would have."""
+    """Follow a job to its end and collect it, as 'rankloom run' would have. Ctrl+C leaves it running."""
     from functools import partial
 
     from ide.workflows.open_jobs import collect_job, find_job, list_jobs
@@ -58,7 +58,7 @@ def collect(
     from rankloom.cli.terminal import Terminal
 
     if job is not None:
-        return attend(partial(collect_job, find_job(job)))
+        return attend(partial(collect_job, find_job(job)), owns_job=False)
     terminal, worst = Terminal(), 0
     listed = terminal.attend(lambda: list_jobs(terminal, terminal.progress))
     if not listed:
@@ -68,7 +68,7 @@ def collect(
             say(f"Job {each.job.record.handle} is left as it is: {each.standing}.")
             continue
         try:
-            attend(partial(collect_job, each.job))
+            attend(partial(collect_job, each.job), owns_job=False)
         except UserError as error:
             tell(error.findings)
             worst = Exit.BAD_INPUT

@@ -166,20 +166,21 @@ def api(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put
         say(f"Wrote {folder / name}")
 
 
-def attend(work: Callable[["Observer", "Progress"], "RunResult"], detach: bool = False) -> None:
+def attend(work: Callable[["Observer", "Progress"], "RunResult"], detach: bool = False, owns_job: bool = True) -> None:
     from rankloom.cli.terminal import Terminal
     from remote.attending import Detached
 
-    terminal = Terminal()
+    terminal = Terminal(owns_job)
     terminal.leaving = detach
     try:
         result = terminal.attend(lambda: work(terminal, terminal.progress))
     except Detached as left:
         handle = left.job.record.handle
+        if terminal.progress.cancelled or not detach:
+            fate = "was told to stop" if terminal.progress.cancelled else "is kept"
+            say(f"The job {fate}. To collect it: rankloom jobs collect {handle}")
+            raise typer.Exit(Exit.PIPE_CLOSED if terminal.output_error else Exit.INTERRUPTED) from None
         show(handle)
-        if terminal.progress.cancelled:
-            say(f"The job was told to stop. To collect what it did: rankloom jobs collect {handle}")
-            raise typer.Exit(Exit.INTERRUPTED) from None
         say(f"Submitted. To bring it into {left.job.run.path}: rankloom jobs collect {handle}")
         return
     report(result)

@@ -28,7 +28,9 @@ _SAME_INTERRUPT = 1.0  # seconds; programs such as `timeout` send their signal t
 class Terminal(Observer):
     """The work has a thread of its own, so that an interrupt never lands in the middle of it."""
 
-    def __init__(self) -> None:
+    def __init__(self, owns_job: bool = True) -> None:
+        """Ctrl+C stops a job that this command has started, and leaves one that it only follows."""
+        self._owns_job = owns_job
         self.progress = Progress(self._show_stage)
         self.output_error: OSError | None = None
         self._chores: SimpleQueue[Callable[[], None]] = SimpleQueue()
@@ -55,7 +57,8 @@ class Terminal(Observer):
                 except KeyboardInterrupt:
                     self._interrupt()
         self._begin_line()
-        if self.progress.cancelled and isinstance(result.exception(), UserError):
+        error = result.exception()
+        if self.progress.cancelled and isinstance(error, UserError) and error.findings[0].kind != "connection_lost":
             raise Cancelled  # such as a login that was given no password
         return result.result()
 
@@ -66,7 +69,7 @@ class Terminal(Observer):
             write(file, data)
         except OSError as error:
             self.output_error = error
-            self.progress.cancel()
+            self._give_up()
         if stream == "stderr" or (file and file.isatty()):
             self._in_mid_line = not data.endswith(b"\n")
 
@@ -113,13 +116,19 @@ class Terminal(Observer):
         self._chores.put(chore)
         return answers.get()
 
+    def _give_up(self) -> None:
+        if self._owns_job:
+            self.progress.cancel()
+        else:
+            self.leaving = True
+
     def _interrupt(self) -> None:
         if self._interrupted_at is None:
             self._interrupted_at = time.monotonic()
-            self.progress.cancel()
+            self._give_up()
             self._in_mid_line |= self._on_screen  # after the echoed ^C
             self._begin_line()
-            say("Stopping. Press Ctrl+C again to leave without waiting.")
+            say("Stopping. Press Ctrl+C again to leave without waiting." if self._owns_job else "Leaving the job.")
         elif time.monotonic() - self._interrupted_at > _SAME_INTERRUPT:
             raise Cancelled
 

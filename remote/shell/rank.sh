@@ -51,7 +51,7 @@ if [ -z "$trace" ]; then
 elif [ "$ranks" -gt 1 ] && [ "$rank" != '?' ] && mkfifo "$scratch/output.$$" 2>/dev/null; then
     # The launcher gets the same bytes, also the last ones when it ends the job. The copy tells whose they are.
     [ ! -t 1 ] || export RANKLOOM_LINES=yes
-    (trap '' TERM INT && exec tee -a "$folder/by_rank/$rank.txt") <"$scratch/output.$$" 2>/dev/null &
+    (trap '' TERM INT XFSZ && exec tee -a "$folder/by_rank/$rank.txt") <"$scratch/output.$$" 2>/dev/null &
     copier=$!
     traced "$@" >"$scratch/output.$$"
 else

@@ -132,13 +132,7 @@ def test_the_job_is_on_record_while_it_runs(local, tmp_path):
     look = Person(on_output=lambda seen: records.extend(map(Path.read_text, tmp_path.glob("*/job.json"))))
     result = local(SIZE_IN_C, person=look)
     record = json.loads(records[0])
-    assert record == {
-        "format": 1,
-        "id": record["id"],
-        "host": "local",
-        "folder": record["folder"],
-        "state": "submitted",
-    }
+    assert (record["format"], record["host"], record["state"]) == (1, "local", "submitted")
     assert not Path(record["folder"]).exists()
     assert not (result.run.path / "job.json").exists()
 

@@ -12,7 +12,7 @@ from groundwork.findings import Place
 from groundwork.progress import Progress
 from groundwork.words import counted
 from tracer.assemble import communication
-from tracer.assemble.abridged import abridged
+from tracer.assemble.abridged import abridged, with_exits
 from tracer.assemble.alignment import aligned
 from tracer.assemble.catalogue import Catalogue
 from tracer.assemble.clocks import clocks_of
@@ -55,6 +55,7 @@ def read_records(folder: Path, manifest: Manifest, progress: Progress, end_only:
         found, places = find_threads(folder), Places(folder / "places")
         if found and end_only:
             found = abridged(_first_job(found, manifest.ranks), places, progress)
+            return with_exits(_assemble(found, places, manifest, progress), found)
         return _assemble(found, places, manifest, progress) if found else None
     except OSError as error:
         message = f"The records of the run cannot be read: {error.strerror}."

@@ -4,6 +4,7 @@ Of each rank there remain the call that it is in, the operations that have not e
 of its partners: messages that were not received, and collectives that others have not been through.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -18,7 +19,7 @@ from tracer.assemble.words import Facts, facts_of, operations_of, wide
 from tracer.matching import number_rows, places
 from tracer.monitor.calls import CALLS
 from tracer.table import Ints, joined
-from tracer.trace import NONE
+from tracer.trace import NONE, Trace
 
 _MOST_FACTS = (1 << 24) - 2  # that a word can refer back over
 _FACT_WORDS = 5
@@ -62,6 +63,17 @@ def abridged(threads: Sequence[RawThread], locations: Places, progress: Progress
     ahead = dict(zip(pasts, _ahead(list(pasts.values()), sizes), strict=True))
     ranks = (int(raw.header["rank"]) for raw in threads)
     return [_rewritten(pasts[at], ahead[at]) if at in pasts else raw for at, raw in zip(ranks, threads, strict=True)]
+
+
+def with_exits(trace: Trace, threads: Sequence[RawThread]) -> Trace:
+    """A thread outside MPI is taken to compute. One that has exited is given its rank's open call instead."""
+    open_call, rows = trace.threads.open_call.copy(), Counter[int]()
+    for raw in threads:
+        main = int(np.searchsorted(trace.threads.rank, raw.header["rank"]))
+        if rows[main] and raw.last_kind() == Kind.EXIT:
+            open_call[main + rows[main]] = open_call[main]
+        rows[main] += 1
+    return replace(trace, threads=replace(trace.threads, open_call=open_call))
 
 
 def _past_of(raw: RawThread, communicators: dict[int, int]) -> _Past | None:
