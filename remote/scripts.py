@@ -123,7 +123,7 @@ def _own_limit(host: Host, timeout: float | None) -> tuple[float | None, str]:
     """When the job stops its program, and the reason that it gives. It must be done before the scheduler ends it."""
     if host.time:
         granted = seconds_in(host.time)
-        usable = granted - min(_TIME_TO_TIDY / 2, granted / 5) if host.has_queue else granted
+        usable = max(1, granted - min(_TIME_TO_TIDY / 2, granted / 5 + 3)) if host.has_queue else granted
         if not timeout or usable < timeout:
             return usable, f"out_of_time {granted}"
     return timeout, "timed_out"

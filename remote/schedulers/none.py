@@ -11,7 +11,7 @@ class NoScheduler(Scheduler):
     name, title = "none", "The shell"
     usual_poll_interval = 0
     visit = """for other in $machines; do
-        elsewhere "$other" && ssh -o BatchMode=yes "$other" /bin/sh <tidy.sh &
+        elsewhere "$other" && ssh -o BatchMode=yes -o ConnectTimeout=5 "$other" /bin/sh <tidy.sh &
     done"""
 
     def is_alive(self) -> str:

@@ -48,6 +48,8 @@ guard() {
         RANKLOOM_JOB=$job_id sleep 0.2
     done
     echo "$reason" >"$scratch/stopped"
+    # Grid Engine may kill the job for the tasks that are about to die. Then the keeper makes this the file "exit".
+    [ -z "$queued" ] || echo "- $reason" >"exit.$node"
     kill "$launcher"
     RANKLOOM_JOB=$job_id sleep 3
     kill -9 "$launcher"
@@ -80,7 +82,7 @@ tidy_other_nodes() {
 
 silent_nodes() {
     for mark in nodes/*; do
-        [ ! -e "$mark" ] || grep -qFx "tidied ${mark#nodes/}" visits || printf '%s ' "${mark#nodes/}"
+        [ ! -e "$mark" ] || [ "$mark" = "nodes/$node" ] || grep -qFx "tidied ${mark#nodes/}" visits || printf '%s ' "${mark#nodes/}"
     done
 }
 
@@ -92,7 +94,7 @@ end_family() {
 granted=
 [ -z "$time_granted" ] || granted=$(eval "$time_granted" 2>/dev/null)
 if [ "${granted:-0}" -gt 1 ]; then
-    usable=$((granted > 150 ? granted - 30 : granted * 4 / 5))
+    usable=$((granted > 135 ? granted - 30 : granted > 5 ? granted * 4 / 5 - 3 : 1))
     if [ -z "$seconds" ] || [ "$usable" -lt "${seconds%.*}" ]; then seconds=$usable overtime="out_of_time $granted"; fi
 fi
 
@@ -122,9 +124,9 @@ if mkdir -m 700 "$scratch" "$scratch/buffers" 2>>stderr; then
     until wait "$launcher"; code=$?; ! kill -0 "$launcher" 2>/dev/null; do :; done
     kill -9 "$guard" $timer $feeder 2>/dev/null
     [ ! -s "$scratch/stopped" ] || read -r reason <"$scratch/stopped"
-    tidy
     lost=
     [ -z "$visit" ] || lost=$(trap '' TERM && tidy_other_nodes)
+    tidy # last, since it ends this node's keeper
     [ ! -d monitor ] || RANKLOOM_RAW=$folder/raw sh monitor/locate.sh "$source_root"
 
     if [ "$reason" = cancelled ] || { [ -n "$signalled" ] && [ -z "$queued" ]; }; then

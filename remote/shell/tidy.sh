@@ -9,7 +9,11 @@ if [ "$1" = later ]; then
     trap '' HUP TERM
     while any_alive "$scratch/parents"; do sleep 0.5; done
     unset RANKLOOM_JOB # so that the sweep spares it
-    exec /bin/sh "$folder/tidy.sh"
+    exec /bin/sh "$folder/tidy.sh" keeper
 fi
 tidy
+if [ "$1" = keeper ] && [ -s "$folder/exit.$node" ] && [ ! -e "$folder/exit" ]; then
+    sleep 1 # for the keepers of the other nodes
+    mv "$folder/exit.$node" "$folder/exit"
+fi
 echo "tidied $node"
