@@ -20,6 +20,7 @@ def test_summary_of_a_known_run():
         "complete": True,
         "overhead": None,
         "clock_error": None,
+        "origin": "measured",
         "messages": {"count": 1, "bytes": 64, "unmatched_sends": 0, "unmatched_receives": 0, "backwards": 0},
         "calls": {
             "MPI_Barrier": {"count": 1, "time": 0.08},

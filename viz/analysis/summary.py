@@ -19,6 +19,7 @@ def summarise(trace: Trace) -> dict[str, Any]:
     return {
         "ranks": len(trace.ranks),
         "duration": trace.duration / 1e9,
+        "origin": trace.origin,
         "complete": trace.complete,
         "messages": count_messages(trace),
         "calls": _calls(trace),
@@ -80,6 +81,7 @@ def describe_summary(summary: dict[str, Any]) -> str:
     traffic = "no point-to-point messages"
     if messages["count"]:
         traffic = f"{counted(messages['count'], 'message')}, {format_bytes(messages['bytes'])} in all"
+    traffic += ", simulated" * (summary["origin"] == "simulated")
     head = [f"{counted(summary['ranks'], 'rank')}, {format_seconds(summary['duration'])}, {traffic}."]
     if not summary["complete"]:
         head.append("The trace is incomplete: the figures cover only what was recorded.")
