@@ -80,6 +80,7 @@ class Results:
 
 
 class ResultsPane(QWidget):
+    changed = Signal()  # to another run, or to none
     close_requested = Signal()
     export_requested = Signal()
     past_runs_requested = Signal()
@@ -148,6 +149,7 @@ class ResultsPane(QWidget):
         self.choose(Overview.name)
         if not self.comparer.busy:
             self._show_comparison(None)  # it holds two traces
+        self.changed.emit()
 
     def compare(self, a: Path, b: Path) -> None:
         def done(compared: "Future[Comparison]") -> None:

@@ -15,10 +15,12 @@ from groundwork.words import counted
 from ide import dialogs
 from ide.document import Document
 from ide.jobs.following import Following
+from ide.predicting.actions import PredictionActions
 from ide.properties.form import plain_label
 from ide.running import Runner, ShownRun
 from ide.simulating.action import SimulateAction
 from ide.sources.bar import SourcesBar
+from ide.studies.place import StudyPlace
 from ide.theme import apply_theme, icon, is_dark
 from ide.window.edit_menu import EditMenu
 from ide.window.exporting import Exporter
@@ -28,6 +30,7 @@ from ide.window.modes import Modes
 from ide.window.panes import Panes
 from ide.window.projector import SCALES, Projector
 from ide.window.run_bar import RunSettings
+from ide.workflows.own_code import SourcesRequest
 from ide.workflows.run import RunRequest
 from remote.job import Replay
 from remote.projects import SeveralPrograms
@@ -35,6 +38,7 @@ from remote.projects import SeveralPrograms
 Keys = QKeySequence.StandardKey
 _NOTICE_MS, _ZOOM_STEP = 10_000, 1.25
 _ON_CLOSING = ("A job is going on.", "It can run on without this window, and be collected under Jobs later.")
+_ON_CLOSING_STUDY = ("A study is going on.", "Its finished runs are kept, and it can be resumed.")
 _LEAVE, _STOP, _STAY = "Leave it running", "Stop it", "Cancel"
 
 
@@ -44,7 +48,8 @@ class MainWindow(QMainWindow):
         self.document = document = Document(self)
         self.panes = panes = Panes(document)
         self.runner = Runner(self, panes.output.backlog)
-        self.files = Files(self, document, panes.sources, panes.properties.commit, self._open_run)
+        self.studies = StudyPlace(panes, self._program)
+        self.files = Files(self, document, panes.sources, panes.properties.commit, self._open_run, self.studies.open)
         self.projector = Projector(self, panes)
         self._closing = False
         self._for_drawings: list[QAction] = []
@@ -63,6 +68,8 @@ class MainWindow(QMainWindow):
         self.simulate_action = SimulateAction(self, self.runner, self._request, lambda n: self.feedback.begin_run(n))
         run_menu.insertAction(self.stop_action, self.simulate_action)
         self._for_drawings.append(self.simulate_action)
+        self.predicting = PredictionActions(self, run_menu, panes.results, self.settings)
+        self.predicting.open_requested.connect(self.files.open)
         self.sources_bar = SourcesBar(panes.sources)
         self.addToolBar(self.sources_bar)
         Modes(panes.sources, edit_menu, self._bar, [*self._for_drawings, *self.settings.language_items])
@@ -75,7 +82,7 @@ class MainWindow(QMainWindow):
         self.status = plain_label("", "hint")
         self._progress = QProgressBar(textVisible=False, visible=False)
         self._fill_status_bar()
-        self.setCentralWidget(panes)
+        self.setCentralWidget(self.studies)
         self.setWindowIcon(icon("graph-outline", "#009e73"))
         self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
         self._join_signals()
@@ -111,6 +118,11 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
+        if not self._closing and self.studies.pane.busy:
+            if dialogs.choose(self, *_ON_CLOSING_STUDY, (_STOP, _STAY)) == _STOP:
+                self.studies.pane.busy_changed.connect(self.close, Qt.ConnectionType.SingleShotConnection)
+                self.studies.pane.stop() if self.studies.pane.busy else QTimer.singleShot(0, self, self.close)
+            return
         if not self._closing:
             answer = dialogs.choose(self, *_ON_CLOSING, (_LEAVE, _STOP, _STAY)) if self.runner.has_job else _STOP
             if answer == _STAY or not self.files.may_discard():
@@ -120,6 +132,8 @@ class MainWindow(QMainWindow):
                 self.runner.leave() if answer == _LEAVE else self.runner.stop()
                 return
         self.feedback.close()
+        self.predicting.close()
+        self.studies.pane.shut_down()
         self.panes.past_runs.shut_down()
         self.panes.jobs.shut_down()
         self.panes.terminal.shut_down()
@@ -129,6 +143,12 @@ class MainWindow(QMainWindow):
     def _request(self) -> RunRequest:
         self.panes.properties.commit()
         return self.settings.request()
+
+    def _program(self) -> RunRequest | SourcesRequest:
+        self.panes.properties.commit()
+        return (
+            self.sources_bar.request(self.settings.launch()) if self.panes.sources.sources else self.settings.request()
+        )
 
     def _open_run(self, path: Path) -> None:
         if self.runner.busy:
@@ -155,6 +175,8 @@ class MainWindow(QMainWindow):
         for signal in (document.changed, document.saved, document.history.cleanChanged, panes.sources.changed):
             signal.connect(self._show_title)
         document.opened.connect(self.status.clear)
+        document.opened.connect(self.studies.leave)
+        self.runner.busy_changed.connect(self.studies.leave)
         document.changed.connect(self.statusBar().clearMessage)
         document.refused.connect(self._notify)
         self.feedback.places.told.connect(self._notify)
@@ -255,6 +277,7 @@ class MainWindow(QMainWindow):
         self.stop_action = self._add(menu, "&Stop", self.runner.stop, "Shift+F5", "stop")
         self.leave_action = self._add(menu, "&Leave it running", self.runner.leave, "Ctrl+F5")
         self.leave_action.setEnabled(False)
+        self._add(menu, "Scaling stud&y", self.studies.toggle, "F8")
         self._for_drawings.append(self._add(menu, "Check &deeper", lambda: self.feedback.verifier.deepen(), "F7"))
         self.run_action.setIcon(icon("play", "white"))
         self.run_action.setIconVisibleInMenu(False)
@@ -282,6 +305,7 @@ class MainWindow(QMainWindow):
         self._progress.hide()
 
     def _go_to_pane(self, pane: QWidget) -> None:
+        self.studies.leave()
         if pane is not self.panes.canvas:
             self.panes.bring_forward(pane)
         pane.setFocus()

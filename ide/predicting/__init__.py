@@ -1,0 +1,1 @@
+"""Measuring a machine, and asking what a run would take on it."""
