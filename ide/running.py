@@ -134,7 +134,7 @@ class Runner(QObject):
 
 def _prepared(result: RunResult, source: DrawingFile | None = None, sources: Sources | None = None) -> ShownRun:
     notes = tuple(filter(None, [result.describe_files(), *result.notes]))
-    return ShownRun(result, result.trace and Results.of(result), source, sources, notes)
+    return ShownRun(result, Results.of(result) if result.trace else None, source, sources, notes)
 
 
 class _RunObserver(WindowObserver):

@@ -19,7 +19,7 @@ class Directory(QListWidget):
 
     def __init__(self, views: Sequence[type[View[Any]]]) -> None:
         super().__init__()
-        self.items: dict[str, QListWidgetItem] = {}
+        self.entries: dict[str, QListWidgetItem] = {}
         self.setAccessibleName("Views")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -34,12 +34,16 @@ class Directory(QListWidget):
                 heading.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
             for view in views:
                 if view.group == group:
-                    self.items[view.name] = item = QListWidgetItem(f"  {view.title}", self)
+                    self.entries[view.name] = item = QListWidgetItem(f"  {view.title}", self)
                     item.setData(_NAME, view.name)
                     item.setData(_PURPOSE, view.purpose)
         self._fit_to_font()
-        self.currentItemChanged.connect(lambda item: item and self.chosen.emit(item.data(_NAME)))
+        self.currentItemChanged.connect(self._choose)
         self.itemEntered.connect(lambda item: self.pointed.emit(item.data(_PURPOSE) or ""))
+
+    def _choose(self, item: QListWidgetItem | None) -> None:
+        if item:
+            self.chosen.emit(item.data(_NAME))
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
@@ -51,7 +55,7 @@ class Directory(QListWidget):
             self._fit_to_font()
 
     def _fit_to_font(self) -> None:
-        widest = max(self.fontMetrics().horizontalAdvance(item.text()) for item in self.items.values())
+        widest = max(self.fontMetrics().horizontalAdvance(item.text()) for item in self.entries.values())
         self.setFixedWidth(widest + self.verticalScrollBar().sizeHint().width() + 8)
 
 

@@ -50,7 +50,7 @@ from viz.views.timeline import Timeline
 from viz.views.timeline.causes import PATH
 from viz.views.view import Options, View
 
-_KINDS: dict[str, type[View[Any]]] = {view.name: view for view in (*VIEWS, ComparisonView)}
+_KINDS: dict[str, type[View[Any]]] = {view.name: view for view in VIEWS} | {ComparisonView.name: ComparisonView}
 
 Box = TypeVar("Box", bound=QBoxLayout)
 
@@ -160,7 +160,7 @@ class ResultsPane(QWidget):
             else:
                 self._show_comparison(ComparisonView(compared.result()))
 
-        loaded = self.results and (self.results.folder, self.results.run)
+        loaded = (self.results.folder, self.results.run) if self.results else None
         self.comparer.start(lambda: compare_runs(a, b, loaded), done)
         self._show_comparison(None, "Reading the two runs…")
         self.choose(ComparisonView.name)
@@ -168,21 +168,21 @@ class ResultsPane(QWidget):
     def _show_comparison(self, view: ComparisonView | None, hint: str = "") -> None:
         self.comparison.shared.set(Focus(0, max(1, view.trace.duration if view else 0)))
         self.comparison.set_view(view, self.comparison.options, hint)
-        self.directory.items[ComparisonView.name].setHidden(not (view or hint))
+        self.directory.entries[ComparisonView.name].setHidden(not (view or hint))
         self._arrange()
 
     def choose(self, name: str) -> None:
-        if self.directory.currentItem() is self.directory.items[name]:
+        if self.directory.currentItem() is self.directory.entries[name]:
             self._show(name)
         else:
-            self.directory.setCurrentItem(self.directory.items[name])
+            self.directory.setCurrentItem(self.directory.entries[name])
 
     def page(self) -> tuple[View[Any], Page] | None:
         """The view that is chosen, as it looks now."""
         theme = surface_of(self.view_pane).theme
         if self.current == ComparisonView.name:
             view = self.comparison.view
-            return view and (view, Page(self.comparison.shared.value, self.comparison.options, theme=theme))
+            return (view, Page(self.comparison.shared.value, self.comparison.options, theme=theme)) if view else None
         if not self.results:
             return None
         pane = self.timeline if self.current == Timeline.name else self.view_pane

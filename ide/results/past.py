@@ -54,7 +54,7 @@ class _Row(QTreeWidgetItem):
         if run.status != "succeeded":
             self.setForeground(_STATUS, QColor("#e5534b"))
 
-    def __lt__(self, other: QTreeWidgetItem) -> bool:
+    def __lt__(self, other: object) -> bool:
         column = self.treeWidget().sortColumn()
         return isinstance(other, _Row) and self._keys[column : column + 1] < other._keys[column : column + 1]
 

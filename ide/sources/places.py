@@ -25,7 +25,7 @@ class SourcePlaces(QObject):
     def path_of(self, file: str) -> Path | None:
         """Of a file as the trace names it."""
         sources = self._pane.sources
-        return sources and self.originals.get(file, sources.root / file)
+        return self.originals.get(file, sources.root / file) if sources else None
 
     def show_call(self, file: str, line: int) -> None:
         if path := self.path_of(file):

@@ -115,7 +115,7 @@ class Feedback(QObject):
         panes.results.set_results(run.results, _NO_TRACE)
         panes.show_results(run.results is not None)
         panes.past_runs.set_shown(run.result.folder.path)
-        self.painted.show(run.results and run.results.index, self._ran)
+        self.painted.show(run.results.index if run.results else None, self._ran)
         self._sites.show(trace)
         ending = f"{ending}. {accuracy_of(trace) if trace else ''}".rstrip()
         errors = [found.finding for found in run.results.index.shared(errors_of)] if run.results else []

@@ -57,12 +57,12 @@ def test_a_finding_leads_to_its_evidence_and_its_step(person, tmp_path):
 
 def test_the_critical_path_shows_on_the_timeline_and_the_drawing(person, tmp_path):
     results, painted = opened(person, tmp_path / "run"), person.window.feedback.painted
-    click_item(results.directory, results.directory.items["critical-path"])
+    click_item(results.directory, results.directory.entries["critical-path"])
     assert 'Step "send x"' in words(person, results.view_pane) and PATH_COLOUR in colours(results)
     person.qtbot.waitUntil(lambda: not painted.busy)
     assert painted.marks["path"] == {"work": 0.4, "give": 0.6}
     person.window.grab()
-    click_item(results.directory, results.directory.items["waits"])
+    click_item(results.directory, results.directory.entries["waits"])
     assert "Late sender 40 ms" in words(person, results.view_pane) and painted.marks["path"] is None
 
 

@@ -72,10 +72,10 @@ def test_from_the_overview_to_a_step_a_range_another_view_and_a_file(person, tmp
     assert results.shared.value.step_id == person.window.document.selection.step != "take"
 
     for view in VIEWS:
-        click_item(results.directory, results.directory.items[view.name])
+        click_item(results.directory, results.directory.entries[view.name])
         assert results.current == view.name and results.timeline.isVisible()
         assert view.name == "timeline" or words(person, results.view_pane)
-    click_item(results.directory, results.directory.items["profile"])
+    click_item(results.directory, results.directory.entries["profile"])
     results.timeline.show_range(30 * MS, 50 * MS)
     assert results.range.text() == "30.0 to 50.0 ms" and "20 ms" in words(person, results.view_pane)
     QTest.mouseClick(results.with_timeline, LEFT, NO_KEYS, QPoint(8, 8))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from tracer.assemble.process_notes import ProcessNotes
 from tracer.assemble.raw import POLLED, RawThread, Stopped
 from tracer.assemble.words import ThreadLog, read_thread
@@ -87,5 +89,11 @@ def _end_polls(log: ThreadLog, process: Process) -> None:
     ticks, nanoseconds = process.measured_span
     # Without the buffer, the notes tell how things stood at the last whole second.
     patience = _STILL_POLLING_NS + (0 if header["polls"] else 1_000_000_000)
-    if count == 1 or (process.alive - until) * nanoseconds > patience * ticks:
+    silence = (process.alive - until) * nanoseconds
+    # A rank that shares its core is silent now and then, but for less time than it has been polling.
+    calls = log.polls.call
+    unbroken = calls[calls == np.arange(log.open_call - len(calls) + 1, log.open_call + 1)][:-1]
+    polled = int((log.spans.end[unbroken] - log.spans.start[unbroken]).sum()) + until - start
+    is_busy_loop = polled * nanoseconds > max(silence, _STILL_POLLING_NS * ticks)
+    if not is_busy_loop and (count == 1 or silence > patience * ticks):
         log.spans.end[-1], log.open_call = until, NONE

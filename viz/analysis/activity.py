@@ -51,7 +51,7 @@ class Activity:
         self._stride = trace.duration + 1
         # Room that is never written to takes no memory.
         most = 2 * len(trace.intervals) + 3 * len(trace.threads) + 1
-        edges, owners, states = (np.empty(most, kind) for kind in (np.int64, np.int32, np.int8))
+        edges, owners, states = np.empty(most, np.int64), np.empty(most, np.int32), np.empty(most, np.int8)
         bounds, count = self._bounds(), 0
 
         def cut(rows: slice) -> tuple[Ints, Ints, Ints]:

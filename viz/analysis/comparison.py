@@ -68,7 +68,7 @@ class Comparison:
 
     def as_json(self) -> dict[str, Any]:
         def side(part: Part | None) -> dict[str, float] | None:
-            return part and {"count": part.count, "time": part.time, "per_rank": part.per_rank}
+            return {"count": part.count, "time": part.time, "per_rank": part.per_rank} if part else None
 
         tables = {
             KEYS[by]: [{"name": d.either.name, "a": side(d.a), "b": side(d.b), "change": d.change} for d in found]
@@ -124,7 +124,7 @@ def _step_names(run: Contender) -> dict[str, str]:
     several = len(set(run.processes.values())) > 1
     order = {step_id: number for number, step_id in enumerate(run.processes)}
     steps = np.flatnonzero(regions.role == Role.STEP).tolist()
-    for row in sorted(steps, key=lambda row: order.get(regions.step_id[row], 0)):
+    for row in sorted(steps, key=lambda row: order.get(str(regions.step_id[row]), 0)):
         if (step_id := regions.step_id[row] or regions.name[row]) not in names:
             process = run.processes.get(step_id) if several else None
             name = f"{process}: {regions.name[row]}" if process else str(regions.name[row])

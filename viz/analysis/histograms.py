@@ -74,7 +74,7 @@ def _equal_edges(least: int, most: int) -> Ints:
     width = next(d * 10**power for power in range(19) for d in (1, 2, 5) if d * 10**power * _BINS >= span)
     first, last = least // width, most // width + 1
     spare = max(0, 12 - (last - first)) // 2
-    return np.arange(max(0, first - spare), last + spare + 1, dtype=np.int64) * width
+    return np.arange(max(0, first - spare), last + spare + 1, dtype=np.int64) * int(width)
 
 
 def _count(rows: Ints, values: Ints, layers: Ints, depth: int, edges: Ints, logarithmic: bool) -> Histogram:

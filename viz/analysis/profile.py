@@ -150,9 +150,11 @@ def _by_rank(index: Index, start: int, end: int) -> Profile:
     )
     threads = np.arange(len(trace.threads) + 1, dtype=intervals.thread.dtype)
     bounds = np.searchsorted(intervals.thread, threads).tolist()
-    count = np.bincount(trace.threads.rank, [np.count_nonzero(calls[a:b]) for a, b in pairwise(bounds)], ranks)
+    events = np.bincount(trace.threads.rank, [np.count_nonzero(calls[a:b]) for a, b in pairwise(bounds)], ranks)
     extra = (trace.polls.count - 1) * calls[trace.polls.call]
-    count = count.astype(np.float64) + np.bincount(trace.threads.rank[intervals.thread[trace.polls.call]], extra, ranks)
+    count = events.astype(np.float64) + np.bincount(
+        trace.threads.rank[intervals.thread[trace.polls.call]], extra, ranks
+    )
     states = state_times(index, start, end, all_threads=True)
     total, own, none = states.sum(axis=1), states[:, State.COMPUTE], np.full(ranks, NONE)
     names = [f"{rank} ({process})" if process else str(rank) for rank, process in enumerate(trace.ranks.process)]

@@ -18,7 +18,7 @@ def pieces(first: int, beyond: int) -> Iterator[slice]:
 
 def overlapping(starts: Ints, ends: Ints, start: int, end: int) -> Mask:
     """Those with some of their time in the range, and instants within it or at its ends."""
-    return ((starts < end) & (ends > start)) | ((starts == ends) & (starts >= start) & (starts <= end))
+    return np.asarray(((starts < end) & (ends > start)) | ((starts == ends) & (starts >= start) & (starts <= end)))
 
 
 def clipped(starts: Ints, ends: Ints, start: int, end: int) -> Ints:

@@ -80,7 +80,7 @@ class ComparisonView(View[Figures]):
             rows.append(["total", total.name, total.unit, total.a, total.b, change])
         for by, found in self.comparison.differences.items():
             for each in found:
-                a, b = (part and part.per_rank for part in (each.a, each.b))
+                a, b = (part.per_rank if part else None for part in (each.a, each.b))
                 rows.append([by, each.either.name, "s per rank", a, b, each.change])
         return Sheet(["kind", "name", "unit", "A", "B", "change"], rows)
 

@@ -88,7 +88,7 @@ def named(trace: Trace, *words: str) -> Mask:
 
 def _edges(kind: WaitKind, wanted: Mask, waiter: Ints, cause: Ints, **more: Ints | Mask) -> Edges:
     others = {name: values[wanted] for name, values in more.items()}
-    kinds = np.broadcast_to(np.int8(kind), np.count_nonzero(wanted))
+    kinds = np.broadcast_to(np.int8(kind), int(np.count_nonzero(wanted)))
     return Edges.of(waiter=waiter[wanted], cause=cause[wanted], kind=kinds, **others)
 
 

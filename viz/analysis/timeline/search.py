@@ -46,4 +46,4 @@ class Matches:
         own, start = self._intervals.thread[interval], int(self._intervals.start[interval])
         places = np.searchsorted(self._events.keys, self._activity.key(self._threads, start) + (self._threads < own))
         places[own] = np.searchsorted(self._events.rows, np.int32(interval + itself))
-        return places
+        return np.asarray(places)
