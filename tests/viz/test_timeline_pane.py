@@ -270,7 +270,8 @@ def test_a_finding_is_picked_out(pane):
     def middle_of_arrow():
         return QPoint(*map(int, pane.frame().arrows.lines[0].mean(0)))
 
-    places = [at(pane, 2, 20) - QPoint(1, 0), middle_of_arrow(), at(pane, 0, 5)]
+    below_labels = QPoint(0, round(0.3 * pane.frame().layout.bar_height))
+    places = [at(pane, 2, 20) - QPoint(1, 0), middle_of_arrow(), at(pane, 0, 5) + below_labels]
     pane.set_highlights(Highlights([5], [0], [(0, 0), (0, 30 * MS)]))
     assert [colour_at(pane, place) for place in places] == [ALARM] * 3
     pane.set_highlights(None)
