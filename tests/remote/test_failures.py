@@ -91,7 +91,7 @@ def test_a_link_error_names_the_symbol(local):
         ({"python": shutil.which("false")}, SIZE_IN_PYTHON, "has no mpi4py.*pip install mpi4py"),
         ({"setup": "no-module load mpi"}, SIZE_IN_C, "The 'setup' of .* failed: .*no-module"),
         ({"workdir": f"{__file__}/below"}, SIZE_IN_C, "cannot be made .*: Not a directory"),
-        ({"scheduler": "slurm"}, SIZE_IN_C, "scheduler 'slurm', which this Rankloom cannot submit to"),
+        ({"scheduler": "slurm"}, SIZE_IN_C, "scheduler 'slurm' were not found"),
     ],
 )
 def test_what_a_host_lacks_is_named(anywhere, settings, program, message):
@@ -118,7 +118,7 @@ def test_doctor_sees_a_launcher_that_starts_separate_jobs(local, tmp_path):
     host = local.having(mpiexec=str(launcher), python="no-python").host
     failed = {check.name: check.detail for check in examine(host, Observer(), Progress()) if not check.ok}
     assert list(failed) == ["mpi4py", "Two ranks in C"]
-    assert failed["Two ranks in C"] == "The launcher started two jobs of one rank each."
+    assert failed["Two ranks in C"] == "The launcher started 2 jobs of one rank each, not one job of 2 ranks."
 
 
 def test_a_launcher_that_lingers_after_its_ranks_is_ended(local, tmp_path):
