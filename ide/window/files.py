@@ -24,9 +24,12 @@ from ide.workflows.selecting import BUILD_FILES, is_code, is_run
 from ide.workflows.source_files import Sources, list_sources
 from remote.languages import SOURCE_SUFFIXES
 from tracer.runs import RunFolder
+from viz.analysis.scaling.study import study_folder
 
 _DRAWINGS = f"Drawings (*{SUFFIX})"
-_OPENED = " ".join([f"*{SUFFIX}", "run.json", *(f"*{suffix}" for suffix in SOURCE_SUFFIXES), *BUILD_FILES])
+_OPENED = " ".join(
+    [f"*{SUFFIX}", "run.json", "study.json", *(f"*{suffix}" for suffix in SOURCE_SUFFIXES), *BUILD_FILES]
+)
 
 
 class Files:
@@ -37,7 +40,9 @@ class Files:
         sources: SourcesPane,
         commit_typing: Callable[[], None],
         open_run: Callable[[Path], None],
+        open_study: Callable[[Path], None],
     ) -> None:
+        self._open_study = open_study
         self._window, self._document, self._commit_typing, self._open_run = window, document, commit_typing, open_run
         self._sources, self._saver, self._lister = sources, SourceSaver(window, sources), Worker(sources)
         self.recovery = Recovery(window, document, sources)
@@ -83,11 +88,13 @@ class Files:
             self.open(Path(name))
 
     def open(self, path: Path, *more: Path) -> None:
-        """A drawing, a run folder or its manifest, or sources or their folder."""
+        """A drawing, a run or a study as its folder or its file, or sources or their folder."""
         path = path.absolute()
         if path == RunFolder(path.parent).manifest_file:
             path = path.parent
-        if is_run(path):
+        if study := study_folder(path):
+            self._open_study(study)
+        elif is_run(path):
             if self.may_discard():
                 self._open_run(path)
                 remember(path)

@@ -9,6 +9,7 @@ from groundwork.errors import UserError
 from groundwork.words import format_seconds
 from rankloom.cli.options import ChangesOption, LanguageOption, chosen_language, given_changes
 from rankloom.cli.running import ARGUMENTS
+from rankloom.cli.simulating import assumption
 from rankloom.cli.streams import Exit, say, show, tell_notes
 
 if TYPE_CHECKING:
@@ -43,6 +44,12 @@ def scale(
     language: LanguageOption = None,
     flags: Annotated[list[str] | None, typer.Option("--flags", metavar="FLAGS", help="For compiling sources.")] = None,
     program: Annotated[str | None, typer.Option("--program", metavar="NAME", help="One of a folder's.")] = None,
+    simulate: Annotated[bool, typer.Option("--simulate", help="Simulate a drawing in place of running it.")] = False,
+    machine: Annotated[str | None, typer.Option("--machine", metavar="M", help="As for 'simulate'.")] = None,
+    like: Annotated[str | None, typer.Option("--like", metavar="RUN", help="As for 'simulate'.")] = None,
+    assume: Annotated[
+        list[str] | None, typer.Option("--assume", metavar="STEP=NUMBER", help="As for 'simulate'.")
+    ] = None,
 ) -> None:
     """Run a program on several numbers of ranks, and tell how it scales. 'rankloom plot STUDY' draws it.
 
@@ -52,15 +59,20 @@ def scale(
     from ide.workflows.own_code import Launch, SourcesRequest, split_words
     from ide.workflows.run import RunRequest
     from ide.workflows.selecting import is_own_code
-    from ide.workflows.studies.designing import REPEATS, StudyRequest, begin_study
-    from viz.analysis.scaling.study import study_folder
+    from ide.workflows.studies.designing import StudyRequest, begin_study
+    from viz.analysis.machines.files import DEFAULT
+    from viz.analysis.scaling.study import Simulation, study_folder
 
     arguments, host_name = context.meta[ARGUMENTS], host or "local"
     if queued < 1:
         raise UserError(f"A queue cannot hold {queued} jobs.", "Give --queue 1 or more.")
+    if not simulate and (machine or like or assume):
+        raise UserError("--machine, --like and --assume are for a simulation.", "Add --simulate, or leave them out.")
+    if simulate and (host or changes or timeout):
+        raise UserError("--on, --set and --timeout are for real runs.", "Leave them out, or leave out --simulate.")
     if old := study_folder(files[0]):
         given = ranks, folder, settings, weak, repeats, baseline, host, changes, timeout, language, flags, program
-        if any(each is not None for each in given) or arguments or files[1:]:
+        if any(each is not None for each in given) or simulate or arguments or files[1:]:
             advice = "Give only its folder. To add ranks or repeats, repeat the command that made it, with more."
             raise UserError("A study is resumed as it was designed.", advice)
         return _attend(old, queued)
@@ -88,8 +100,9 @@ def scale(
         )
     if ranks is None or folder is None:
         raise UserError("A new study needs its ranks and a folder.", "Add them, as in: -n 1,2,4 -o study")
-    times = REPEATS if repeats is None else repeats
-    begin_study(StudyRequest(run, folder, ranks, settings or (), weak or (), times, baseline or "", timeout or ""))
+    model = Simulation(machine=machine or DEFAULT, like=like, assumed=dict(map(assumption, assume or ())))
+    sweep = ranks, settings or (), weak or (), repeats, baseline or "", timeout or ""
+    begin_study(StudyRequest(run, folder, *sweep, simulation=model if simulate else None))
     return _attend(folder, queued)
 
 

@@ -40,7 +40,7 @@ def simulate(
 
     source = load_drawing(file)
     parameters = given_parameters(list(source.drawing.parameters), settings or [], [])
-    assumed = dict(map(_assumption, assume or []))
+    assumed = dict(map(assumption, assume or []))
     request = SimulationRequest(source.drawing, ranks, source, parameters, machine or DEFAULT, like, assumed, folder)
     result = simulate_drawing(request, Progress())
     trace = result.required_trace()
@@ -53,7 +53,7 @@ def simulate(
         raise typer.Exit(Exit.FAILED)
 
 
-def _assumption(text: str) -> tuple[str, float]:
+def assumption(text: str) -> tuple[str, float]:
     step, _, number = text.rpartition("=")
     try:
         if step.strip():

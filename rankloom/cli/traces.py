@@ -25,7 +25,8 @@ def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
     if folder := study_folder(path):
         if as_json:
             raise UserError("--json is for a run, and this is a study.", "Read its study.json, or its study.csv.")
-        return show(describe_study(load_study(folder)))
+        show(describe_study(load_study(folder)))
+        return
     trace = open_run(path).required_trace()
     figures = summarise(trace)
     show(json.dumps(figures, indent=2) if as_json else describe_summary(figures))

@@ -68,7 +68,7 @@ def plot(
         if start or end:
             raise UserError("--from and --to are for a run, and this is a study.", "Leave them out.")
         study = load_study(folder)
-        page = replace(_page(options, dark, size), title=study.design.name)
+        page = replace(_page(options, dark, size), title=study.design.title)
         plot_view(study_view_named(view or "speedup")(study), file, page)
         say(f"Wrote {file}")
         return

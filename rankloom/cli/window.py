@@ -16,7 +16,8 @@ _WITHOUT = "The other commands need no display: see 'rankloom --help'."
 
 def open_window(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="A drawing, a run, sources or their folder.")
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="A drawing, a run, a study, sources or their folder."),
     ] = None,
     example: Annotated[str | None, typer.Option("--example", metavar="NAME", help="Open this example.")] = None,
 ) -> None:

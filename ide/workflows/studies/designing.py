@@ -19,8 +19,18 @@ from ide.workflows.selecting import is_own_code
 from ide.workflows.sources import attachments_folder, located_in
 from ide.workflows.studies.programs import digest_of, with_clock
 from ide.workflows.studies.sweeps import PLACEHOLDER, as_seconds, parse_ranks, parse_sweeps, parse_weak, values_at
-from remote.hosts import find_host
-from viz.analysis.scaling.study import MOST_RUNS, Design, Study, Subject, load_study, save_study, study_folder
+from remote.hosts import LOCAL, find_host
+from viz.analysis.machines.files import find_machine
+from viz.analysis.scaling.study import (
+    MOST_RUNS,
+    Design,
+    Simulation,
+    Study,
+    Subject,
+    load_study,
+    save_study,
+    study_folder,
+)
 
 REPEATS = 3
 _DRAWING, _BASELINE = "program/drawing.loom.yaml", "baseline/drawing.loom.yaml"
@@ -35,22 +45,26 @@ class StudyRequest:
     ranks: str
     parameters: Sequence[str] = ()
     weak: Sequence[str] = ()
-    repeats: int = REPEATS
+    repeats: int | None = None
     baseline: str = ""  # a file, or seconds
     timeout: str = ""
     current: Path = field(default_factory=Path.cwd)  # where the baseline's path starts
+    simulation: Simulation | None = None
 
 
 def begin_study(request: StudyRequest) -> Study:
     """A study of the same design in that folder is taken up again."""
-    if not 1 <= request.repeats <= MOST_RUNS:
+    repeats = (1 if request.simulation else REPEATS) if request.repeats is None else request.repeats
+    if not 1 <= repeats <= MOST_RUNS:
         raise UserError(f"A run cannot be repeated {request.repeats} times.", f"Choose from 1 to {MOST_RUNS:,}.")
-    run, files = request.run, {}
+    run, files = request.run, dict[str, bytes]()
     design = _of_drawing(request, run) if isinstance(run, RunRequest) else _of_sources(request, run)
-    design.weak, design.repeats = parse_weak(request.weak, design.parameters), request.repeats
+    design.weak, design.repeats = parse_weak(request.weak, design.parameters), repeats
     design.timeout = as_seconds(request.timeout, "a time limit") if request.timeout else None
     find_host(design.host, design.changes)
     sequential = _set_baseline(design, request) if request.baseline else None
+    if request.simulation:
+        _set_simulation(design, request.simulation, request.current)
     design.check_size()
     if isinstance(run, RunRequest):
         with located_in(run.like if run.like and run.like.drawing == run.drawing else None):
@@ -116,6 +130,17 @@ def _set_baseline(design: Design, request: StudyRequest) -> DrawingFile | None:
     if design.subject.kind == "drawing":  # as the drawing's own program gets them
         design.arguments = [f"--{name}={{{name}}}" for name in design.parameters]
     return None
+
+
+def _set_simulation(design: Design, simulation: Simulation, current: Path) -> None:
+    if any(isinstance(each, Subject) and each.kind == "sources" for each in (design.subject, design.baseline)):
+        raise UserError("Only a drawing can be simulated.", "Run your own sources for real.")
+    file = plain_path(current / simulation.machine)
+    machine = str(file) if file.is_file() else simulation.machine
+    find_machine(machine)
+    like = simulation.like and str(plain_path(current / simulation.like))
+    design.simulation = Simulation(machine=machine, like=like, assumed=simulation.assumed)
+    design.host, design.changes = LOCAL, {}
 
 
 def _check_points(design: Design, drawing: Drawing, language: Language | None, baseline: bool) -> None:

@@ -13,6 +13,7 @@ from ide.workflows.own_code import Launch, SourcesRequest, run_sources
 from ide.workflows.results import RunResult
 from ide.workflows.run import RunRequest, run_drawing
 from ide.workflows.selecting import is_code, select
+from ide.workflows.simulating import SimulationRequest, simulate_drawing
 from ide.workflows.studies.sweeps import RANKS, filled, values_at
 from remote.job import Observer
 from viz.analysis.scaling.study import Design, Point, Subject
@@ -58,6 +59,12 @@ def run_point(design: Design, point: Point, folder: Path, observer: Observer, pr
     if subject.kind == "drawing":
         path = folder / subject.paths[0]
         source = load_drawing(path)
+        values = {name: value for name, value in values.items() if name in source.drawing.parameters}
+        if model := design.simulation:
+            like = Path(model.like) if model.like and not point.baseline else None
+            assumed = {} if point.baseline else model.assumed
+            wanted = SimulationRequest(source.drawing, point.ranks, source, values, model.machine, like, assumed, run)
+            return simulate_drawing(wanted, progress)
         request = RunRequest(
             source.drawing,
             point.ranks,
@@ -65,7 +72,7 @@ def run_point(design: Design, point: Point, folder: Path, observer: Observer, pr
             base=path.parent,
             language=design.language,
             host=design.host,
-            parameters={name: value for name, value in values.items() if name in source.drawing.parameters},
+            parameters=values,
             folder=run,
             timeout=design.timeout,
             changes=design.changes,

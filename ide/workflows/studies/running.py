@@ -150,6 +150,8 @@ class _Sweep:
     def _judge(self, point: Point, result: RunResult) -> None:
         manifest, trace = result.manifest, result.trace
         if manifest.status == "succeeded" and trace and trace.duration and trace.complete:
+            for note in result.notes if self._design.simulation and not self._tried else ():
+                self._observer.notice(note)
             self._keep(Result(point=point, measured=measure_run(trace, manifest.steps)))
             return
         self._progress.raise_if_cancelled()
@@ -157,13 +159,15 @@ class _Sweep:
             self._fail(point, Finding("incomplete", "Its trace is incomplete.", " ".join(trace.notes)))
             return
         ending = "It left no trace." if manifest.status == "succeeded" else f"It ended as '{manifest.status}'."
+        ending += f" See its folder, {point.folder}."
         findings = manifest.findings or [Finding("failed", ending)]
         self._fail(point, findings[0])
         if manifest.status == "build_failed" and not any(map(PLACEHOLDER.search, self._design.flags)):
             raise FindingsError(findings)
 
     def _fail_or_raise(self, point: Point, error: UserError) -> None:
-        if error.findings[0].kind not in _OF_ONE_POINT:
+        works_at_times = self._design.simulation and any(result.measured for result in self._study.results)
+        if error.findings[0].kind not in _OF_ONE_POINT and not works_at_times:
             raise error
         self._fail(point, replace(error.findings[0], where=Place()))
 

@@ -16,9 +16,10 @@ HORIZON = 16  # how many times the largest size a law is trusted for
 
 _POWERS = [Fraction(text) for text in ("1/4", "1/3", "1/2", "2/3", "3/4", "1", "3/2", "2", "3")]
 _TERMS = [
-    *((Fraction(0), logs) for logs in (1, 2)),
-    *((power, logs) for power in _POWERS for logs in (0, 1, 2)),
-    *((-power, logs) for power in _POWERS for logs in (0, 1)),
+    *((Fraction(0), logs, 0) for logs in (1, 2)),
+    *((power, logs, 0) for power in _POWERS for logs in (0, 1, 2)),
+    *((-power, logs, 0) for power in _POWERS for logs in (0, 1)),
+    (Fraction(-1), 0, 1),  # work that is shared by all but a master
 ]
 _EXACT = 1e-9
 _NEGLIGIBLE = 0.1  # of the time that perfect scaling would give
@@ -54,35 +55,37 @@ def _share(x: Floats, y: Floats) -> float | None:
 
 @dataclass(frozen=True)
 class Law:
-    """Seconds on p ranks: constant + factor * p^power * log2(p)^logs."""
+    """Seconds on p ranks: constant + factor * (p - shift)^power * log2(p)^logs."""
 
     constant: float
     factor: float = 0.0
     power: Fraction = Fraction(0)
     logs: int = 0
+    shift: int = 0
     error: float = 0.0  # the mean relative error at a size that was left out of the fit
 
     def at(self, ranks: ArrayLike) -> Floats:
-        return np.asarray(np.maximum(0, self.constant + self.factor * _term(ranks, self.power, self.logs)))
+        return np.asarray(np.maximum(0, self.constant + self.factor * _term(ranks, self.power, self.logs, self.shift)))
 
     def __str__(self) -> str:
         if not self.factor:
             return format_seconds(self.constant)
         power = abs(self.power)
         p = "p" if power == 1 else f"p^{power}" if power.denominator == 1 else f"p^({power})"
+        p = f"(p - {self.shift})" if self.shift else p
         log = ("", " · log2(p)", " · log2(p)^2")[self.logs]
         term = format_seconds(abs(self.factor)) + (f" · {p}{log}" if self.power > 0 else log)
         term += f" / {p}" * (self.power < 0)
-        if abs(self.constant) <= 1e-6 * abs(self.factor):
+        if abs(self.constant) <= 1e-7 * abs(self.factor):
             return term
         if self.constant < 0:
             return f"{term} - {format_seconds(-self.constant)}"
         return f"{format_seconds(self.constant)} {'+' if self.factor > 0 else '-'} {term}"
 
 
-def _term(ranks: ArrayLike, power: Fraction, logs: int) -> Floats:
+def _term(ranks: ArrayLike, power: Fraction, logs: int, shift: int) -> Floats:
     p = np.asarray(ranks, float)
-    return np.asarray(p ** float(power) * np.log2(p) ** logs)
+    return np.asarray((p - shift) ** float(power) * np.log2(p) ** logs)
 
 
 def fit_law(ranks: Sequence[int], seconds: Sequence[float]) -> Law | None:
@@ -96,8 +99,10 @@ def fit_law(ranks: Sequence[int], seconds: Sequence[float]) -> Law | None:
     ones = np.ones_like(y)
     (constant,), error = _solve([ones], y, scale)
     best, least = Law(constant, error=error), error / 2
-    for power, logs in _TERMS:
-        term = _term(ranks, power, logs)
+    for power, logs, shift in _TERMS:
+        if min(ranks) <= shift:
+            continue
+        term = _term(ranks, power, logs, shift)
         (constant, factor), error = _solve([ones, term], y, scale)
         if power < 0 and constant < 0:  # it would fall below zero
             constant, ((factor,), error) = 0.0, _solve([term], y, scale)
@@ -105,7 +110,7 @@ def fit_law(ranks: Sequence[int], seconds: Sequence[float]) -> Law | None:
             continue
         oddness = (power.denominator > 1) + (power.denominator > 2) + (logs > 1) + bool(logs and power)
         if (score := error * 1.5**oddness + _EXACT) < least:
-            best, least = Law(constant, factor, power, logs, error), score
+            best, least = Law(constant, factor, power, logs, shift, error), score
     return best
 
 

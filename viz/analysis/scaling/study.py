@@ -27,6 +27,14 @@ class Subject(BaseModel):
     digest: str = ""  # of sources, to notice that they were edited
 
 
+class Simulation(BaseModel):
+    """In place of real runs."""
+
+    machine: str
+    like: str | None = None  # a run to take costs from
+    assumed: dict[str, float] = {}
+
+
 class Design(BaseModel):
     name: str
     subject: Subject
@@ -35,6 +43,7 @@ class Design(BaseModel):
     weak: dict[str, Annotated[float, Field(gt=0, le=4)]] = {}  # these are multiplied by the ranks to this power
     repeats: Annotated[int, Field(ge=1, le=MOST_RUNS)] = 1
     baseline: Subject | Seconds | None = None
+    simulation: Simulation | None = None
     host: str = "local"
     changes: dict[str, str] = {}
     timeout: Seconds | None = None
@@ -44,6 +53,10 @@ class Design(BaseModel):
     flags: list[str] = []
     program: str | None = None
     input_file: str | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (simulated)" if self.simulation else self.name
 
     def settings(self) -> list[dict[str, str]]:
         """One for each series."""

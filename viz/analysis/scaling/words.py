@@ -19,9 +19,8 @@ def describe_point(design: Design, point: Point) -> str:
 
 def describe_standing(study: Study) -> str:
     planned, failed = len(study.design.points()), len(study.failures())
-    return (
-        f"{planned - len(study.missing()):,} of {counted(planned, 'run')} done{f', {failed:,} failed' * bool(failed)}."
-    )
+    done = f"{planned - len(study.missing()):,} of {counted(planned, 'run')} done"
+    return f"{done}, {failed:,} failed." if failed else f"{done}."
 
 
 def describe_failures(study: Study) -> list[str]:
@@ -76,7 +75,7 @@ def cells(size: Size) -> list[str]:
 
 def describe_study(study: Study) -> str:
     design, found = study.design, series_of(study)
-    blocks = [[f"{design.name}: {'weak' if design.weak else 'strong'} scaling. {describe_standing(study)}"]]
+    blocks = [[f"{design.title}: {'weak' if design.weak else 'strong'} scaling. {describe_standing(study)}"]]
     for series in found:
         rows = [list(COLUMNS), *map(cells, series.sizes)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -8,35 +8,33 @@ from viz.views.view import Cell, Sheet
 
 
 def sizes_sheet(study: Study) -> Sheet:
-    columns = [*study.design.parameters, "ranks", "more ranks than cores", "runs", "sequential time (s)"]
+    columns = [*study.design.parameters, "ranks", "more ranks than cores", "runs", "simulated", "sequential time (s)"]
     for name, unit in (("time", " (s)"), ("speed-up", ""), ("efficiency", "")):
         columns += [f"{name}{unit}", f"least {name}{unit}", f"most {name}{unit}"]
     columns += ["Karp-Flatt", *(f"POP {name.replace('_', ' ')}" for name in FACTORS)]
     rows: list[list[Cell]] = []
     for series in series_of(study):
+        shares = series.amdahl, series.gustafson
         for size in series.sizes:
             spreads = [size.karp_flatt, *map(size.factor, FACTORS)]
-            rows.append(
-                [
-                    *(*series.setting.values(), size.ranks, int(size.oversubscribed), len(size.runs)),
-                    *(series.sequential, *size.time, *size.speedup, *size.efficiency),
-                    *(spread.median if spread else None for spread in spreads),
-                    *(series.amdahl, series.gustafson),
-                ]
-            )
+            row: list[Cell] = [*series.setting.values(), size.ranks, int(size.oversubscribed), len(size.runs)]
+            row += [int(bool(study.design.simulation)), series.sequential, *size.time, *size.speedup, *size.efficiency]
+            rows.append([*row, *(spread.median if spread else None for spread in spreads), *shares])
     return Sheet([*columns, "Amdahl serial share", "Gustafson serial share"], rows)
 
 
 def steps_sheet(study: Study, found: Sequence[Series]) -> Sheet:
     columns = [*study.design.parameters, "step", "ranks", "more ranks than cores", "time (s)", "least time (s)"]
-    columns += ["most time (s)", "law", "constant (s)", "factor (s)", "power", "logs", "error", "stops the scaling"]
+    columns += ["most time (s)", "law", "constant (s)", "factor (s)", "power", "logs", "shift", "error"]
+    columns += ["stops the scaling"]
     rows: list[list[Cell]] = []
     for series in found:
         limit = series.limit
         for name in series.steps:
-            fit: list[Cell] = [None] * 7
+            fit: list[Cell] = [None] * 8
             if law := series.laws.get(name):
-                fit = [str(law), law.constant, law.factor, float(law.power), law.logs, law.error, int(name == limit)]
+                fit = [str(law), law.constant, law.factor, float(law.power), law.logs, law.shift, law.error]
+                fit.append(int(name == limit))
             rows += (
                 [*series.setting.values(), name, size.ranks, int(size.oversubscribed), *size.step(name), *fit]
                 for size in series.sizes

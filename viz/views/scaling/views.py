@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePath
 
 import numpy as np
 
@@ -55,7 +56,9 @@ class StudyView(View[Chart | None]):
             return None
         chart = self.chart(options)
         captions = [f"{'Weak' if self.weak else 'Strong'} scaling.", *chart.captions]
-        captions += ["Medians, with bars from the least to the most."] * (self.study.design.repeats > 1)
+        if model := self.study.design.simulation:
+            captions.insert(0, f"Simulated on {PurePath(model.machine).name}, not measured.")
+        captions += ["Medians, and the least and most of the repeats."] * (self.study.design.repeats > 1)
         captions += [describe_standing(self.study)] * bool(self.study.missing())
         curves = [curve for curve in chart.curves if curve.points]
         return replace(chart, captions=captions, curves=curves, axes=options.get("axes", "auto"))
@@ -139,9 +142,11 @@ class Pop(StudyView):
     name, title, purpose = "pop", "POP efficiencies", "Is the time lost to imbalance, to waiting or to the network?"
 
     def offered(self) -> Mapping[str, tuple[str, ...]]:
-        return {"series": self.labels(), "axes": _AXES}
+        return {"factor": ("all", *FACTORS), "series": self.labels(), "axes": _AXES}
 
     def chart(self, options: Options) -> Chart:
+        if (factor := options["factor"]) != "all":  # of all series
+            return Chart(factor.replace("_", " ").capitalize(), SHARE, self.curves(partial(Size.factor, name=factor)))
         series = self.chosen(options)
         curves = [Curve(name.replace("_", " "), _points(series, partial(Size.factor, name=name))) for name in FACTORS]
         meaning = "Parallel is load balance times communication, which is serialisation times transfer."
@@ -180,7 +185,7 @@ class Figures(Time):
         sketch = Sketch(surface)
         rows = [[series.label, *cells(size)] for series in self.series for size in series.sizes]
         marked = [f"*: {OVERSUBSCRIBED}."] * any(row[1].endswith("*") for row in rows)
-        sketch.caption(" ".join([*figures.captions[:1], self.against(), describe_standing(self.study), *marked]))
+        sketch.caption(" ".join([*figures.captions, self.against(), *marked]))
         for line in describe_failures(self.study)[:3]:
             sketch.caption(line, sketch.ink)
         columns = [
