@@ -53,6 +53,7 @@ class PredictionDialog(VisitingDialog):
         super().__init__(parent, "What if")
         self._calibration = calibration
         self._results: Results | None = None
+        self._last_saved: Path | None = None
         self.machine: Machine | None = None
         self.predicted: Trace | None = None
         self.predictor, self._saver = Worker(self), Worker(self)
@@ -62,7 +63,7 @@ class PredictionDialog(VisitingDialog):
         self.calibrate_button = QPushButton("&Calibrate", toolTip="Measure the host that is chosen in the toolbar")
         self.file_button = QPushButton("&Open…", toolTip="Use a machine model from a file")
         self.save_button = QPushButton("Open as a r&un", toolTip="Keep the prediction, and open it with all views")
-        self.sliders, self.verdict, self.notes = Sliders(), plain_label("", "title"), plain_label("", "hint")
+        self.sliders, self.verdict = Sliders(), plain_label("", "title")
         self.comparison, self.fits, self.tabs = ViewPane(), ViewPane(), QTabWidget()
         self._lay_out()
         self.resize(QSize(1180, 700).boundedTo(self.screen().availableSize()))
@@ -86,8 +87,8 @@ class PredictionDialog(VisitingDialog):
         super().done(result)
 
     def set_results(self, results: Results | None) -> None:
-        """A prediction that was opened from here does not take the place of its run."""
-        if results and self._results and results.run.name == predicted_name(self._results.run.name):
+        """A run stays until another has come. Its own prediction, opened from here, does not take its place."""
+        if self._results and (not results or results.folder == self._last_saved):
             return
         self._results = results
         self.sliders.offer_steps(step_names(results.index.trace) if results else [])
@@ -148,7 +149,6 @@ class PredictionDialog(VisitingDialog):
             self.comparison.shared.set(Focus(0, max(1, view.trace.duration)))
             self.comparison.set_view(view, self.comparison.options or {"show": "timelines"})
             self.verdict.setText(prediction_in_words(results.index.trace, self.predicted))
-            self.notes.setText(" ".join(self.predicted.notes[1:]))
             self.save_button.setEnabled(True)
 
         self.save_button.setEnabled(False)
@@ -159,15 +159,18 @@ class PredictionDialog(VisitingDialog):
         self.comparison.set_view(None, hint=why)
         self.save_button.setEnabled(False)
         self.verdict.clear()
-        self.notes.clear()
 
     def _save(self) -> None:
+        def done(path: Path) -> None:
+            self._last_saved = path.resolve()
+            self.saved.emit(path)
+
         results, predicted, machine = self._results, self.predicted, self.machine
         if results and predicted and machine:
             source = RunResult(RunFolder(results.folder), results.manifest, None)
             self._saver.start(
                 lambda: save_prediction(source, predicted, machine, None).path,
-                self.saved.emit,
+                done,
                 lambda error: self.complain(as_user_error(error)),
             )
 
@@ -191,7 +194,6 @@ class PredictionDialog(VisitingDialog):
         right = QVBoxLayout(page)
         right.addWidget(self.verdict)
         right.addWidget(self.comparison, 1)
-        right.addWidget(self.notes)
         self.tabs.addTab(page, "Prediction")
         self.tabs.addTab(self.fits, "Machine")
         row = QHBoxLayout(self)

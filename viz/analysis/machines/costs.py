@@ -93,10 +93,7 @@ def collective_time(link: Link, algorithm: Algorithm, ranks: ArrayLike, block: A
     exchange, spacing = _exchange(link, block), np.maximum(one.send, one.gap)
     match algorithm:
         case Algorithm.BROADCAST | Algorithm.REDUCE:
-            # The deepest rank of the tree, or the one that the root comes to last.
-            hops = np.floor(np.log2(np.maximum(ranks, 1)))
-            time = np.maximum(hops * one.one_way, (depth - 1) * spacing + one.one_way)
-            time = np.maximum(time, hops * one.one_way + (ranks >= 1.5 * 2**hops) * spacing)
+            time = _tree(ranks, one.one_way, spacing)
         case Algorithm.SCATTER:
             time = (ranks - 2) * spacing + one.one_way
         case Algorithm.GATHER:
@@ -119,6 +116,17 @@ def collective_time(link: Link, algorithm: Algorithm, ranks: ArrayLike, block: A
 def _exchange(link: Link, size: Floats) -> Floats:
     costs = message_costs(link, size)
     return np.maximum(np.maximum(costs.exchange, costs.issue + costs.receive), costs.gap)
+
+
+def _tree(ranks: Floats, hop: Floats, spacing: Floats) -> Floats:
+    """The root sends to the ranks beyond the largest power of two, and then serves the full tree below that."""
+    time, reached = np.zeros_like(hop), np.zeros_like(hop)
+    while (more := ranks > 1).any():
+        depth = np.ceil(np.log2(np.maximum(ranks, 2))) - 1
+        full = (depth > 0) * np.maximum(spacing + depth * hop, depth * spacing + hop)
+        time = np.maximum(time, reached + more * np.maximum(full, hop))
+        reached, ranks = reached + more * hop, ranks - more * 2**depth
+    return time
 
 
 def _doubling(link: Link, ranks: Floats, block: Floats) -> Floats:

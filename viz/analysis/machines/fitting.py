@@ -96,7 +96,7 @@ def _fit_link(batches: Batches) -> Link:
         curves=curves,
     )
     errors = {name: np.median(abs(fitted(link, name, points) / points.seconds - 1)) for name, points in fits(link)}
-    errors[NOISE] = noise
+    errors[NOISE] = np.float64(noise)
     return link.model_copy(update={"errors": {name: round(float(error), 3) for name, error in errors.items()}})
 
 

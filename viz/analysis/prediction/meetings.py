@@ -54,7 +54,7 @@ class Meetings:
 
     def leaving(self, links: tuple[Link, Link], nodes: Ints) -> Leaving:
         """In nanoseconds. A collective whose ranks are on several nodes pays for that link throughout."""
-        need, own, after = (values.copy() for values in self._measured)
+        need, own, after = self._measured.need.copy(), self._measured.own.copy(), self._measured.after.copy()
         node, firsts = nodes[self._rank], self.bounds[:-1]
         groups = 2 * self._algorithm + (np.minimum.reduceat(node, firsts) != np.maximum.reduceat(node, firsts))
         for group in np.unique(groups[groups >= 0]):
@@ -90,7 +90,7 @@ def _leaving(link: Link, algorithm: Algorithm, sizes: Ints, block: Floats, posit
         need = np.where(root, np.where(waits, OTHERS, NOBODY), ROOT)
         return Leaving(need, ~root * each(late) + sending, after - root * each(one.lead))
     if algorithm in (Algorithm.REDUCE, Algorithm.GATHER):
-        receives = sizes - 1 if algorithm is Algorithm.GATHER else np.ceil(np.log2(sizes))
+        receives = sizes - 1.0 if algorithm is Algorithm.GATHER else np.ceil(np.log2(sizes))
         own = np.where(root, each(receives * late), each(one.send))
         need = np.where(root, OTHERS, np.where(waits, ROOT, NOBODY))
         return Leaving(need, own, np.where(root, each(whole), each(one.send - one.lead)))

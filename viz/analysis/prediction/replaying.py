@@ -8,7 +8,7 @@ from groundwork.errors import UserError
 from groundwork.words import counted
 from tracer.consistency import LATEST
 from tracer.table import Floats, Ints
-from tracer.trace import NONE, Counters, EventClass, Ranks, Role, Samples, SendMode, State, Supersteps, Trace
+from tracer.trace import NONE, Counters, EventClass, Ranks, Role, Samples, SendMode, State, Supersteps, Trace, Wildcard
 from viz.analysis.index import Index
 from viz.analysis.kernels import run_kernel
 from viz.analysis.machines.costs import message_costs
@@ -70,7 +70,9 @@ def _doubts(trace: Trace, machine: Machine, nodes: Ints, stalls: int) -> list[st
         "The ranks took turns on the cores when they were traced, so their computing is predicted too long.": (
             (cores > 0) & (counts[host] > cores)
         ).any(),
-        "Receives from any source keep the senders that they had, so work is not dealt out anew.": len(trace.choices),
+        "Receives from any source keep the senders that they had, so work is not dealt out anew.": (
+            trace.messages.wildcards & Wildcard.SOURCE
+        ).any(),
         "Not all communication was recorded. What is missing counts as computing.": any(
             each not in trace.classes for each in _COMMUNICATION
         ),
