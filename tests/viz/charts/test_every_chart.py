@@ -17,7 +17,7 @@ from viz.views.focus import Focus
 
 CHARTS = [view for view in VIEWS if issubclass(view, Chart)]
 TRACES = {
-    "empty": lambda: trace_of([]),
+    "empty": lambda: trace_of([0]),  # every trace has a rank
     "no calls": lambda: trace_of([5, 5]),
     "one rank": lambda: ring(1, 3),
     "incomplete": lambda: replace(lab(), complete=False),
