@@ -48,6 +48,10 @@ def describe_left_jobs(folder: Path) -> str:
     return ""
 
 
+def _is_measurable(result: RunResult) -> bool:
+    return bool(result.trace and result.trace.duration and result.trace.complete)
+
+
 class _Quiet(Observer):
     """Passes on a login's questions. The program's output stays in its run's folder."""
 
@@ -100,7 +104,7 @@ class _Sweep:
             if run.job_file.exists():
                 self._queue.append((point, OpenJob.of_run(run)))
                 return True
-            if run.read_manifest().status == "succeeded" and (result := open_run(run.path)).trace:
+            if run.read_manifest().status == "succeeded" and _is_measurable(result := open_run(run.path)):
                 self._judge(point, result)
                 return True
         return False
@@ -149,7 +153,7 @@ class _Sweep:
 
     def _judge(self, point: Point, result: RunResult) -> None:
         manifest, trace = result.manifest, result.trace
-        if manifest.status == "succeeded" and trace and trace.duration and trace.complete:
+        if manifest.status == "succeeded" and trace and _is_measurable(result):
             for note in result.notes if self._design.simulation and not self._tried else ():
                 self._observer.notice(note)
             self._keep(Result(point=point, measured=measure_run(trace, manifest.steps)))

@@ -50,10 +50,9 @@ def describe_limit(series: Series) -> str:
         return f"By the fitted laws, no step stops scaling up to {horizon:,} ranks."
     law = series.laws[name]
     doubt = f" That law is off by {law.error:.0%} at the measured sizes: take it as a hint." * (law.error > _POOR_FIT)
-    return (
-        f'The step "{name}" will stop the scaling: on p ranks it takes {law}, '
-        f"which is {format_seconds(float(law.at(horizon)))} on {horizon:,}.{doubt}"
-    )
+    takes = f"on p ranks it takes {law}, which is {format_seconds(float(law.at(horizon)))} on {horizon:,}"
+    takes = takes if law.factor else f"it takes {law} on any number of ranks"
+    return f'The step "{name}" will stop the scaling: {takes}.{doubt}'
 
 
 def _with_cores(series: Series) -> str:

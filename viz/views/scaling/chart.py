@@ -1,5 +1,6 @@
 """Curves over the number of ranks, with error bars."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -83,14 +84,19 @@ def _scale(chart: Chart, between: Floats, logarithmic: bool, pixels: float) -> S
         high = max(high, min(float(chart.ideal(between).max()), 2 * high), float(chart.ideal(between).min()))
     positive = min((value for value in values if value > 0), default=0)
     shares = chart.unit.multiples[0][0] == "%"
-    if logarithmic and positive and low >= 0 and not shares and (chart.axes == "log" or high >= _WIDE_RANGE * positive):
+    wide = chart.axes == "auto" and high >= _WIDE_RANGE * positive * (1 if logarithmic else _WIDE_RANGE)
+    if positive and low >= 0 and not shares and (chart.axes == "log" or wide):
+        if chart.ideal:  # a speed-up reads best in doublings, as the ranks do
+            powers = range(math.floor(math.log2(positive) + 1e-9), math.floor(math.log2(high)) + 2)
+            marks = [(2.0**power, chart.unit.short(2.0**power)) for power in powers]
+            return Scale(marks[0][0], marks[-1][0], marks, logarithmic=True)
         return log_scale(chart.unit, max(positive, high / 1e6), high, pixels)
     return linear_scale(chart.unit, min(low, 0), high, pixels)
 
 
 def _draw_sizes(sketch: Sketch, area: Rect, sizes: Sequence[int], xs: Floats) -> None:
     """From the right, since the small sizes crowd together on a linear axis."""
-    y, free = area.bottom + 7 + sketch.line / 2, float("inf")
+    y, free = area.bottom + 7 + sketch.line / 2, math.inf
     for ranks, x in zip(sizes[::-1], xs[::-1].tolist(), strict=True):
         sketch.box(Rect(round(x), area.bottom, 1, 5), sketch.theme.tint(0.45))
         half = sketch.surface.text_width(f"{ranks:,}") / 2

@@ -189,7 +189,7 @@ class Figures(Time):
         for line in describe_failures(self.study)[:3]:
             sketch.caption(line, sketch.ink)
         columns = [
-            Column(title, partial(_cell, rows, place), numeric=place > 0, need=title not in ("Runs", "Least", "Most"))
+            Column(title, partial(_cell, rows, place), numeric=place > 0, need=title not in ("Runs", "Load balance"))
             for place, title in enumerate(("Series", *COLUMNS))
         ]
         return sketch.picture(rows=draw_table(sketch, Table(columns, len(rows)), first_row))
