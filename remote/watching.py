@@ -129,7 +129,7 @@ class Watch:
         # The order matters: a job that is gone has written its exit file, and before that all of its output.
         script = f"""
             if [ ! -e exit ] && {{ {alive}; }} 2>/dev/null; then [ -d started ] && echo running || echo waiting
-            else ls >/dev/null; echo "$(cat exit 2>/dev/null)"; fi
+            else ls >/dev/null; echo "ended $(cat exit 2>/dev/null)"; fi
             tail -c +{stdout_at + 1} stdout 2>/dev/null | head -c {_CHUNK}
             tail -c +{stderr_at + 1} stderr 2>/dev/null | head -c {_CHUNK} >&2
         """
@@ -141,7 +141,7 @@ class Watch:
         line, _, output = self._folder.check(reply, "Watching the job").stdout.partition(b"\n")
         state = line.decode(errors="replace")
         self._started |= state == "running" or (state == "waiting" and isinstance(scheduler, NoScheduler))
-        if ending := None if state in ("running", "waiting") else Ending.read(state):
+        if ending := Ending.read(state.removeprefix("ended ")) if state.startswith("ended ") else None:
             return ending, {"stdout": output, "stderr": reply.stderr}
         self._report(why)
         return None, {"stdout": output, "stderr": reply.stderr}

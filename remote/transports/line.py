@@ -21,7 +21,11 @@ HEARTBEATS_MISSED = 3
 BLOCK = 1 << 18
 # The user's shell may print a greeting before it runs our command. Our output starts after this.
 MARK = b"=rankloom="
-COMMAND = f"/bin/sh -c 'printf {MARK.decode()}; printf {MARK.decode()} >&2; {RUN_FIRST_LINE}'"
+_MARKS = f"printf {MARK.decode()}; printf {MARK.decode()} >&2"
+COMMAND = f"/bin/sh -c '{_MARKS}; {RUN_FIRST_LINE}'"
+# For paramiko, which may send the end of the input after the channel has closed. The server reuses a channel's number
+# at once, so that would end the input of the next script. This one lasts until its input has ended.
+COMMAND_TO_THE_END = f"/bin/sh -c '{_MARKS}; ({RUN_FIRST_LINE}); code=$?; cat >/dev/null; exit $code'"
 
 NO_KEY = "it accepted none of your keys"
 NOT_GIVEN = "it asks for a password or code, and none was given"

@@ -18,7 +18,7 @@ from remote.transports.base import TERM, Console
 from remote.transports.destination import route_to
 from remote.transports.dialling import BROKEN, CountingPacketizer, dial
 from remote.transports.known_hosts import KnownHosts
-from remote.transports.line import BLOCK, COMMAND, AfterMark, Line, NoSession, interruptibly, lost
+from remote.transports.line import BLOCK, COMMAND_TO_THE_END, AfterMark, Line, NoSession, interruptibly, lost
 from remote.transports.login import Login
 
 # Without a handler, Python prints paramiko's tracebacks of failures that we explain ourselves.
@@ -53,7 +53,7 @@ class ParamikoLine(Line):
         channel = self._open_channel(progress)
         try:
             try:
-                interruptibly(lambda: channel.exec_command(COMMAND), progress, lambda _: None)
+                interruptibly(lambda: channel.exec_command(COMMAND_TO_THE_END), progress, lambda _: None)
             except BROKEN:
                 raise NoSession from None  # the script itself has not been sent
             Thread(target=_feed, args=(channel, given), daemon=True).start()
