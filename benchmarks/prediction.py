@@ -28,10 +28,10 @@ from viz.analysis.prediction.what_if import WhatIf
 
 REPEATS = 3
 CASES = [
-    ("pi", {"n": "100000000"}),
+    ("pi", {"n": "40000000"}),
     ("mandelbrot", {"balance": "static"}),
     ("n-body", {"n": "1500"}),
-    ("sample-sort", {"n": "2000000"}),
+    ("sample-sort", {"n": "1000000"}),
     ("floyd", {"n": "600"}),
     ("heat", {"n": "100", "tolerance": "0.002"}),
     ("life", {"generations": "20000"}),
@@ -58,8 +58,10 @@ class Transport:
 
     def run(self, example: str, parameters: dict[str, str]) -> Trace:
         os.environ["RANKLOOM_HOSTS"] = str(self.hosts)
-        source = load_drawing(find_example(example).path)
-        request = RunRequest(source.drawing, 2, source, parameters=parameters, folder=self.folder / "run", timeout=30)
+        source = load_drawing(path := find_example(example).path)
+        request = RunRequest(
+            source.drawing, 2, source, path.parent, parameters=parameters, folder=self.folder / "run", timeout=30
+        )
         result = run_drawing(request, Observer(), Progress())
         assert result.manifest.status == "succeeded", result.manifest.findings
         return result.required_trace()

@@ -17,16 +17,31 @@ STEP_SCALE, TRACING, GAP_SAVING = range(3)
 ROW, ACTION, DEPTH, PASSED, FASTER_DEPTH, STATUS, FORCED = range(7)  # of each thread; PASSED is a measured time
 CLOCK, NEXT_SEND, BURST, LAST_ARRIVAL = 0, 1, 3, 5  # of each thread; all but the clock for either link
 LATEST, SECOND, ROOT_ENTRY, MISSING = range(4)  # of each collective
+LEFT, POSTED, WAITER, SORT = range(4)  # of each message; SORT is its row of costs
 _READY, _BLOCKED, _DONE = range(3)
 _BETWEEN_ROWS = -3
+_KIND, _LAST, _ITEM_SHIFT = 7, 8, 4  # the bits of an action
 
 
-def chain(rows: Ints, head: Ints, following: Ints) -> None:
-    """Link the actions of each call."""
-    for action in range(len(rows) - 1, -1, -1):
-        if rows[action] >= 0:
-            following[action] = head[rows[action]]
-            head[rows[action]] = action
+def arrange(rows: Ints, bases: Ints, head: Ints, actions: Ints) -> None:
+    """Sort the actions by their calls, each as one number: with many ranks, a replay's time goes into cache misses.
+
+    `rows` has the call of each item for one kind after another, from `bases` on. `head` gets each call's first action.
+    """
+    for row in rows:
+        if row >= 0:
+            head[row] = max(head[row], 0) + 1
+    total = 0
+    for row in range(len(head)):
+        if head[row] > 0:
+            total += head[row]
+            head[row], actions[total - 1] = total, _LAST
+    for kind in range(len(bases) - 2, -1, -1):
+        for item in range(bases[kind + 1] - bases[kind] - 1, -1, -1):
+            row = rows[bases[kind] + item]
+            if row >= 0:
+                head[row] -= 1
+                actions[head[row]] += (item << _ITEM_SHIFT) + kind
 
 
 def replay(
@@ -43,10 +58,7 @@ def replay(
     scale: Floats,
     settings: Floats,
     head: Ints,
-    following: Ints,
-    kinds: Ints,
-    bases: Ints,
-    sort: Ints,
+    actions: Ints,
     costs: Floats,
     operation: Ints,
     is_root: Ints,
@@ -62,9 +74,7 @@ def replay(
     times: Floats,
     opened: Ints,
     ready: Ints,
-    left: Floats,
-    posted: Floats,
-    waiter: Ints,
+    mail: Floats,
     entered: Floats,
     meeting: Floats,
 ) -> int:
@@ -86,7 +96,7 @@ def replay(
             own, best = -1, 0
             for other in range(threads):
                 if state[other, STATUS] == _BLOCKED:
-                    urgency = start[state[other, ROW]] + (1 << 56) * (kinds[state[other, ACTION]] < SENT)
+                    urgency = start[state[other, ROW]] + (1 << 56) * (actions[state[other, ACTION]] & _KIND < SENT)
                     if own < 0 or urgency < best:
                         own, best = other, urgency
             if own < 0:
@@ -135,8 +145,7 @@ def replay(
                     row += 1
                     continue
 
-            kind = kinds[action]
-            item, blocked = action - bases[kind], False
+            kind, item, blocked = actions[action] & _KIND, actions[action] >> _ITEM_SHIFT, False
             if kind == ENTER:
                 number = operation[item]
                 entered[item] = clock
@@ -162,24 +171,25 @@ def replay(
                 clock = max(clock, entered[item] + own_time[item])
             elif kind <= SEND:
                 if kind == POST:
-                    posted[item] = clock
+                    mail[item, POSTED] = clock
                 else:
-                    cost = sort[item]
+                    cost = int(mail[item, SORT])
                     lane = NEXT_SEND + int(costs[cost, CROSSES])
-                    left[item] = max(clock, times[own, lane])
-                    times[own, lane] = left[item] + costs[cost, GAP]
+                    mail[item, LEFT] = max(clock, times[own, lane])
+                    times[own, lane] = mail[item, LEFT] + costs[cost, GAP]
                     clock += costs[cost, ISSUE]
-                if waiter[item] >= 0 and state[waiter[item], STATUS] == _BLOCKED:
-                    state[waiter[item], STATUS], ready[count] = _READY, waiter[item]
+                waiter = int(mail[item, WAITER])
+                if waiter >= 0 and state[waiter, STATUS] == _BLOCKED:
+                    state[waiter, STATUS], ready[count] = _READY, waiter
                     count += 1
             else:
-                cost, since = sort[item], left[item]
+                cost, since = int(mail[item, SORT]), mail[item, LEFT]
                 waits = costs[cost, WAITS] > 0
-                blocked = since < 0 or (kind == SENT and waits and posted[item] < 0)
+                blocked = since < 0 or (kind == SENT and waits and mail[item, POSTED] < 0)
                 if waits and kind != PROBE:
-                    since = max(since, posted[item] - costs[cost, LEAD])
+                    since = max(since, mail[item, POSTED] - costs[cost, LEAD])
                 if blocked:
-                    waiter[item] = own
+                    mail[item, WAITER] = own
                 elif kind == SENT:
                     clock = max(clock, since + costs[cost, SENDING])
                 elif kind == PROBE:
@@ -198,8 +208,8 @@ def replay(
                 state[own, STATUS] = _BLOCKED
                 break
             state[own, FORCED] = 0
-            action = following[action]
-            if action < 0:
+            action += 1
+            if actions[action - 1] & _LAST:
                 clock += settings[TRACING] / 2
                 action = _BETWEEN_ROWS
                 if row + 1 < first[own + 1] and depth[row + 1] > level:  # as when MPI calls the user's reduction

@@ -27,7 +27,7 @@ class Meetings:
 
     def __init__(self, trace: Trace) -> None:
         parts, intervals, regions = trace.collectives, trace.intervals, trace.regions
-        order = np.lexsort((parts.call, parts.operation))
+        order = np.argsort(parts.operation.astype(np.int64) << 32 | parts.call, kind="stable")
         self.call, self.done = parts.call[order], parts.done[order]
         begins = np.diff(parts.operation[order], prepend=-1) > 0
         self.operation = number = np.cumsum(begins) - 1

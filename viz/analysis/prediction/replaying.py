@@ -103,12 +103,11 @@ class _Script:
             *(np.where(whole, post, NONE), messages.send, meetings.call, np.where(whole, probe, NONE)),
             *(np.where(whole, messages.receive, NONE), np.where(awaited & whole, done, NONE), meetings.done),
         ]
-        lengths = list(map(len, rows))
-        self._kinds, self._bases = np.repeat(np.arange(len(rows), dtype=np.int8), lengths), np.cumsum([0, *lengths])
+        bases = np.cumsum([0, *map(len, rows)])
         self._head = np.full(len(intervals), kernel.NO_ACTION, np.int32)
         self._head[trace.polls.call[trace.polls.count > 1]] = kernel.IDLE_POLLS
-        self._following = np.empty(len(self._kinds), np.int32)
-        run_kernel(kernel.chain, [np.concatenate(rows, dtype=np.int32)], [self._head, self._following])
+        self._actions = np.zeros(bases[-1], np.int64)
+        run_kernel(kernel.arrange, [np.concatenate(rows, dtype=np.int32), bases], [self._head, self._actions])
 
         sends = np.zeros(len(intervals) + 1, bool)
         sends[done] = True
@@ -136,18 +135,19 @@ class _Script:
             given = [
                 *(self._first, threads.start, threads.end, intervals.start, intervals.end, intervals.depth),
                 *(intervals.region, intervals.step, nature, self._columns, scale, settings),
-                *(self._head, self._following, self._kinds, self._bases, sort, costs),
+                *(self._head, self._actions, costs),
                 *(meetings.operation, meetings.is_root, *leaving, meetings.bounds, meetings.thread),
             ]
             worked, times = np.zeros_like(scale), np.zeros((len(threads), 7))
             meeting = np.full((len(meetings.sizes) + 1, 4), -1.0)  # a row more: Python cannot view an empty table
             meeting[:-1, kernel.MISSING] = meetings.sizes
+            mail = np.full((len(messages) + 1, 4), -1.0)
+            mail[:-1, kernel.SORT] = sort
             filled = [
                 *(start, end, worked, np.zeros((len(threads), 7), np.int64), times),
                 np.zeros((len(threads), int(intervals.depth.max(initial=0)) + 1), np.int64),
                 np.zeros(len(threads), np.int64),
-                *(np.full(len(messages), -1.0), np.full(len(messages), -1.0), np.full(len(messages), NONE, np.int32)),
-                *(np.zeros(len(meetings.call)), meeting),
+                *(mail, np.zeros(len(meetings.call)), meeting),
             ]
             try:
                 stalls = run_kernel(kernel.replay, given, filled)
