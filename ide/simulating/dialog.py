@@ -35,7 +35,7 @@ class SimulationDialog(QDialog):
         self.machine.setToolTip("A typical machine, or the file of one that was calibrated.")
         self.earlier = QLineEdit(placeholderText="None: use the costs in the drawing", clearButtonEnabled=True)
         self.earlier.setToolTip("A run of this drawing. It gives the code steps' times, and what depends on data.")
-        self.use_shown = QPushButton("The open run", autoDefault=False)
+        self.use_shown = QPushButton("The last run", autoDefault=False)
         self.use_shown.clicked.connect(lambda: self.earlier.setText(str(self._shown)))
         self._shown: Path | None = None
         machines, runs = (QPushButton("Browse…", autoDefault=False) for _ in range(2))
