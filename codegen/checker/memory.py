@@ -199,14 +199,14 @@ def _store_in_array(element_width: int, rank: Rank, ref: Ref, contents: Contents
     if contents == () or ref.count == 0:
         return
     knowledge = rank.job.knowledge
-    offsets = _offsets(ref) if ref.box else None if isinstance(contents, Unknown) else range(len(contents))
-    if isinstance(old, Unknown) and offsets is not None and Unknown not in map(type, shape):
-        total = math.prod(shape) * element_width
-        old = knowledge.cells(old, 0, total) if total <= MAX_CELLS else old
-    if offsets is None or isinstance(old, Unknown):
+    if isinstance(old, Unknown) and (Unknown in map(type, shape) or math.prod(shape) * element_width > MAX_CELLS):
+        offsets: Sequence[int] | None = None
+    else:
+        offsets = _offsets(ref) if ref.box else None if isinstance(contents, Unknown) else range(len(contents))
+    if offsets is None:
         rank.values[ref.slot] = Array(shape, Unknown())
         return
-    cells = list(old)
+    cells = list(knowledge.cells(old, 0, math.prod(shape) * element_width) if isinstance(old, Unknown) else old)
     for offset, cell in zip(offsets, knowledge.cells(contents, 0, len(offsets)), strict=False):
         cells[offset] = cell
     rank.values[ref.slot] = Array(shape, tuple(cells))
