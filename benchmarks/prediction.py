@@ -87,9 +87,9 @@ def errors(parts: list[str], folder: Path) -> None:
         tcp, found = Transport(folder, "TCP on loopback", TCP), []
         print(f"\nPredicted from the shared-memory traces, then run over TCP; medians of {REPEATS} runs.{head}")
         for name, parameters in CASES:
-            predicted = median(predict(Index(trace), tcp.machine).duration for trace in traces[name])
+            expected = median(predict(Index(trace), tcp.machine).duration for trace in traces[name])
             runs = sorted((tcp.run(name, parameters) for _ in range(REPEATS)), key=lambda trace: trace.duration)
-            found.append(row(name, runs[REPEATS // 2], runs[REPEATS // 2].duration, predicted))
+            found.append(row(name, runs[REPEATS // 2], runs[REPEATS // 2].duration, expected))
         print(f"Median error {median(found):.1%} (target 15%), worst {max(found):.1%}")
 
 

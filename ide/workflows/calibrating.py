@@ -19,7 +19,7 @@ from viz.analysis.machines.files import save_machine
 from viz.analysis.machines.fitting import BENCHMARKS, fit_machine
 from viz.analysis.machines.model import Machine
 
-_TIME_LIMIT = 300  # seconds; a slow or busy link takes its least number of passes
+_TIME_LIMIT = 300  # seconds; even one pass is long on a slow link
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@
  * It runs traced, like any program, but calls PMPI_ so that the figures are the machine's own. Only the lines "traced"
  * go through the monitoring library. Each pass visits every size, so a busy moment spoils few batches of any one.
  */
+#define _GNU_SOURCE
 #include <mpi.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +15,6 @@
 #define IGNORE MPI_STATUS_IGNORE
 #define LARGEST (4 << 20)
 #define PASSES 15
-#define LEAST_PASSES 3
 #define BUDGET 2.5  /* seconds for the passes over one link */
 #define BATCH 3e-4  /* seconds */
 #define MOST_ROUNDS 400
@@ -46,6 +47,27 @@ static void rest(void) {
     MPI_Request request;
     PMPI_Ibarrier(WORLD, &request);
     for (int done = 0; PMPI_Test(&request, &done, IGNORE), !done;) nanosleep(&(struct timespec){0, 2000000}, NULL);
+}
+
+/* Two ranks that spin on one core would measure the scheduler. */
+static void move_apart(void) {
+#ifdef __linux__
+    cpu_set_t cores;
+    int own = sched_getcpu(), leader = (int)agreed(leads ? own : -1);
+    if (leader < 0 || leader >= CPU_SETSIZE || sched_getaffinity(0, sizeof cores, &cores)) return;
+    if (leads) {
+        CPU_ZERO(&cores);
+        CPU_SET(leader, &cores);
+    } else {
+        CPU_CLR(leader, &cores);
+    }
+    if (CPU_COUNT(&cores)) sched_setaffinity(0, sizeof cores, &cores);
+#endif
+}
+
+/* A slow or busy link gets more time for its first three passes. */
+static int has_time(int pass, double spent, double budget) {
+    return pass == 0 || (pass < PASSES && spent < (pass < 3 ? 2 : 1) * budget);
 }
 
 static double one_way(int bytes, int rounds) {
@@ -176,7 +198,8 @@ static int find_eager_limit(double empty) {
 
 static void measure_pair(int other) {
     peer = rank ? 0 : other, leads = rank == 0;
-    /* Connections and fast paths are set up on the way, and ranks that began on one core move apart. */
+    move_apart();
+    /* Connections and fast paths are set up on the way. */
     for (double start = PMPI_Wtime(); agreed(PMPI_Wtime() - start) < 0.1;) one_way(1, 10);
     double empty = quickest(1), guess[MOST_SIZES];
     int limit = find_eager_limit(empty), sizes[MOST_SIZES], count = 0;
@@ -188,10 +211,10 @@ static void measure_pair(int other) {
     }
     for (int k = 0; k < count; k++) guess[k] = quickest(sizes[k]);
     double start = PMPI_Wtime();
-    for (int pass = 0; pass < PASSES && (pass < LEAST_PASSES || agreed(PMPI_Wtime() - start) < BUDGET); pass++) {
+    for (int pass = 0; has_time(pass, agreed(PMPI_Wtime() - start), BUDGET); pass++) {
         for (int k = 0; k < count; k++) {
             int bytes = sizes[k], rounds = rounds_for(2 * guess[k]);
-            one_way(bytes, 1);
+            if (agreed(one_way(bytes, 1)) > 3 * BATCH) rounds = 1; /* the machine is busy just now */
             say("one_way", bytes, one_way(bytes, rounds));
             say("send", bytes, sending(bytes, rounds));
             say("exchange", bytes, exchanging(bytes, rounds + 1));
@@ -211,7 +234,7 @@ static void measure_supersteps(MPI_Comm group) {
     PMPI_Comm_rank(group, &own);
     say("ranks", ranks, 0);
     double begun = PMPI_Wtime(), spent = 0;
-    for (int pass = 0; pass < PASSES && (pass < LEAST_PASSES || spent < BUDGET / 4); pass++) {
+    for (int pass = 0; has_time(pass, spent, BUDGET / 4); pass++) {
         for (int h = 0; h <= LARGEST / 4; h = h ? 4 * h : 256) {
             int share = h / (ranks - 1), rounds = h < 16384 ? 8 : 2;
             if (h && !share) continue;
