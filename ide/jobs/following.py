@@ -44,7 +44,8 @@ class Following(QObject):
         if first:
             self._bring_forward()
 
-    def _show_deadlock(self, finding: Finding | None) -> None:
+    def _show_deadlock(self, found: object) -> None:
+        finding = found if isinstance(found, Finding) else None
         self.live.show_deadlock(finding)
         self._feedback.show_live_findings([finding] if finding else [])
         if finding:
