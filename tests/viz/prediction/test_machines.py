@@ -27,7 +27,7 @@ def printed(disturbed, links=("within",)):
             lines.append(f"{link} {what} {size} {seconds + 0.05 * chance.random() * (chance.random() < disturbed):.6e}")
 
     for link in links:
-        for what, size in (("eager", EAGER), ("ranks", 2), ("traced", 1)):
+        for what, size in (("eager", EAGER), ("ranks", 2), ("traced", 1), ("untraced", 1)):
             say(link, what, size, 0)
         for size in (1, 2, 4, 256, EAGER, EAGER + 1, 1 << 14, 1 << 20):
             costs = message_costs(LINK, size)._asdict()

@@ -145,7 +145,8 @@ static double streaming(int bytes, int rounds, double empty) {
     }
     if (leads) PMPI_Recv(in, 0, MPI_BYTE, peer, 1, WORLD, IGNORE);
     else PMPI_Send(out, 0, MPI_BYTE, peer, 1, WORLD);
-    return (PMPI_Wtime() - start - 2 * empty) / rounds;
+    double time = PMPI_Wtime() - start; /* with the last message's way, and that of the answer */
+    return (time > 4 * empty ? time - 2 * empty : time / 2) / rounds;
 }
 
 /* Whether a send ends although its receive is posted only after it has. The receiver is within MPI meanwhile. */
@@ -221,9 +222,11 @@ static void measure_pair(int other) {
             say("stream", bytes, streaming(bytes, 2 * rounds, empty));
             say("receive", bytes, receiving(bytes, (rounds + 1) / 2, 2 * (empty + guess[k])));
         }
-        int rounds = rounds_for(2 * empty);
-        traced_one_way(2);
-        say("traced", 1, traced_one_way(rounds) - one_way(1, rounds));
+        for (int turn = 0; turn < 3; turn++) {
+            int rounds = agreed(traced_one_way(2)) > BATCH ? 1 : rounds_for(2 * empty);
+            say("untraced", 1, one_way(1, rounds));
+            say("traced", 1, traced_one_way(rounds));
+        }
     }
 }
 

@@ -38,7 +38,8 @@ def message_costs(link: Link, size: ArrayLike, synchronous: ArrayLike = False) -
             for points in (curves.send, curves.one_way, curves.exchange, curves.receive, curves.stream)
         )
         empty, overhead = curves.one_way.seconds[0], curves.send.seconds[0]
-        issue = np.where(large, overhead, send)
+        # A blocking send may include waiting for the receiver, which an exchange shows to be no work.
+        issue = np.where(large, overhead, np.minimum(send, np.maximum(overhead, exchange - receive)))
         send = np.where(waits & ~large, one_way + empty, send)  # the receipt comes back
         lead = np.maximum(0, np.minimum(empty, one_way - receive))
         return MessageCosts(issue, send, one_way, exchange, receive, np.minimum(gap, one_way), lead, waits)

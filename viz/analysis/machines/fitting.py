@@ -1,6 +1,5 @@
 """From what benchmarks.c printed to a model of the machine."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -18,6 +17,7 @@ from viz.analysis.machines.model import Bsp, Curves, Link, Machine, Points
 BENCHMARKS = Path(__file__).with_name("benchmarks.c")
 NOISE = "noise"  # among a link's errors: how far the batches of one size lie apart
 _NOISY, _LEAP = 0.25, 4
+_MOST_TRACING = 4  # times its part between calls; more is noise, as on a slow link
 _LINE = re.compile(r"^(within|between|rank) (\w+) (\d{1,10}) (-?\d\.\d+e[-+]\d\d)\r?$", re.MULTILINE)
 
 Batches = Mapping[str, Mapping[int, list[float]]]  # by what was measured, and size
@@ -29,7 +29,7 @@ def fit_machine(output: str, name: str, description: str, trace: Trace | None = 
     for link, what, size, value in _LINE.findall(output):
         found[link][what][int(size)].append(float(value))
     measured = [link for link in ("within", "between") if link in found]
-    needed = {*Curves.model_fields, "eager", "traced", "ranks", "superstep"}
+    needed = {*Curves.model_fields, "eager", "traced", "untraced", "ranks", "superstep"}
     if not measured or not found["rank"]["flop"] or any(needed - set(found[link]) for link in measured):
         raise UserError("The benchmarks did not print all their figures.", "Try the host with 'rankloom doctor'.")
     links = {link: _fit_link(found[link]) for link in measured}
@@ -39,7 +39,7 @@ def fit_machine(output: str, name: str, description: str, trace: Trace | None = 
         description=description,
         r=_short(1 / max(1e-15, _typical(found["rank"]["flop"][0]))),
         ranks_per_node=per_node if "between" in links else None,
-        tracing=_short(_tracing(found[measured[0]]["traced"][1], trace)),
+        tracing=_short(_tracing(found[measured[0]], trace)),
         within=links[measured[0]],
         between=links.get("between"),
     )
@@ -55,7 +55,7 @@ def _short(value: float) -> float:
     return float(f"{max(0.0, value):.4g}")
 
 
-def _points(batches: Mapping[int, list[float]], smooth_above: float = math.inf) -> Points:
+def _points(batches: Mapping[int, list[float]], eager_limit: int) -> Points:
     """Where all batches of one size were disturbed, its neighbours mend it."""
     sizes = sorted(batches)
     times = [max(1e-9, _typical(batches[size])) for size in sizes]
@@ -63,7 +63,7 @@ def _points(batches: Mapping[int, list[float]], smooth_above: float = math.inf) 
         if times[k] > _LEAP * times[k + 1]:
             times[k] = times[k + 1]
     for k in range(1, len(sizes)):
-        if sizes[k - 1] > smooth_above and times[k] > _LEAP * (steady := times[k - 1] * sizes[k] / sizes[k - 1]):
+        if sizes[k - 1] > eager_limit and times[k] > _LEAP * (steady := times[k - 1] * sizes[k] / sizes[k - 1]):
             times[k] = steady
     return Points(bytes=sizes, seconds=list(map(_short, times)))
 
@@ -75,9 +75,8 @@ def _noise(batches: Mapping[int, list[float]]) -> float:
 
 def _fit_link(batches: Batches) -> Link:
     limit, noise = min(batches["eager"]), _noise(batches["one_way"])
-    smooth_above = limit if noise > _NOISY else math.inf  # on a quiet machine a leap is real
-    curves = Curves(**{name: _points(batches[name], smooth_above) for name in Curves.model_fields})
-    supersteps = _points(batches["superstep"], smooth_above)
+    curves = Curves(**{name: _points(batches[name], limit) for name in Curves.model_fields})
+    supersteps = _points(batches["superstep"], limit)
     empty, send, receive, gap = (
         float(np.median(points.seconds[:3])) for points in (curves.one_way, curves.send, curves.receive, curves.stream)
     )
@@ -107,12 +106,13 @@ def _slope(x: Floats, y: Floats, scale: Floats) -> float:
     return float(slopes[order][np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)])
 
 
-def _tracing(excess: list[float], trace: Trace | None) -> float:
+def _tracing(batches: Batches, trace: Trace | None) -> float:
     """What tracing added to each message, less the part that a trace shows as computing between two calls."""
     if not trace or len(trace.intervals) < 2:
         return 0
     between = float(np.median(trace.intervals.start[1:] - trace.intervals.end[:-1])) / 1e9
-    return min(max(0, float(np.median(excess)) - between), 1e-6)  # more than that is noise
+    excess = _typical(batches["traced"][1]) - _typical(batches["untraced"][1])
+    return min(max(0, excess - between), _MOST_TRACING * between)
 
 
 def fits(link: Link) -> list[tuple[str, Points]]:
