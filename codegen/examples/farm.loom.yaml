@@ -49,6 +49,7 @@ processes:
                 do:
                   - code: count primes
                     changes: [found]
+                    cost: 2e-10 * span * sqrt((task + 1.0) * span)
                     c: |
                       found = 0;
                       for (long n = (long)task * span; n < (task + 1L) * span; n++) {

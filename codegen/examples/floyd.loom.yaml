@@ -20,6 +20,7 @@ processes:
     steps:
       - code: make up the roads
         changes: [dist]
+        cost: 3e-9 * rows * n
         c: |
           for (int y = 0; y < rows; y++)
               for (int j = 0; j < n; j++) {

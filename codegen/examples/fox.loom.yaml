@@ -27,6 +27,7 @@ processes:
     steps:
       - code: fill my tiles
         changes: [a, b]
+        cost: 4e-9 * t * t
         c: |
           for (int y = 0; y < t; y++)
               for (int x = 0; x < t; x++) {

@@ -81,6 +81,7 @@ processes:
             from: above
           - code: live or die
             changes: [fresh]
+            cost: 1e-8 * h * w
             c: |
               for (int i = 1; i <= h; i++)
                   for (int j = 0; j < w; j++) {

@@ -53,6 +53,7 @@ processes:
             to: w
       - code: write the image
         changes: []
+        cost: 1e-9 * width * height
         c: |
           FILE *out = fopen("mandelbrot.pgm", "wb");
           if (!out)
@@ -84,6 +85,7 @@ processes:
                   - resize: band[block_size(height, tasks, task), width]
                   - code: iterate z * z + c
                     changes: [band]
+                    cost: 4e-9 * len(band) * width * max(4, 150 - 370 * abs((task + 0.5) / tasks - 0.5))
                     c: |
                       int top = block_start(height, tasks, task);
                       for (int i = 0; i < len(band); i++)

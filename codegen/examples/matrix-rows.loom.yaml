@@ -23,6 +23,7 @@ processes:
         then:
           - code: fill A and B
             changes: [a, b]
+            cost: 4e-9 * n * n
             c: |
               for (int i = 0; i < n; i++)
                   for (int j = 0; j < n; j++) {
@@ -39,6 +40,7 @@ processes:
       - broadcast: b
       - code: multiply my rows
         changes: [my_c]
+        cost: 1e-9 * rows * n * n
         c: |
           for (int i = 0; i < rows; i++)
               for (int k = 0; k < n; k++)

@@ -28,6 +28,7 @@ processes:
       - resize: keys[block_size(n, count, me)]
       - code: make and sort my keys
         changes: [keys]
+        cost: 7e-9 * len(keys) * ceil_log2(len(keys) + 1)
         c: |
           long first = block_start(n, count, me);
           for (int i = 0; i < len(keys); i++) {
@@ -59,6 +60,7 @@ processes:
               - resize: merged[len(keys) + len(theirs)]
               - code: merge
                 changes: [merged]
+                cost: 5e-9 * len(merged)
                 c: |
                   int i = 0, j = 0;
                   while (i < len(keys) || j < len(theirs)) {
@@ -77,6 +79,7 @@ processes:
         then:
           - code: weigh each key by its place
             changes: [checksum]
+            cost: 2e-9 * len(keys)
             c: |
               for (long i = 0; i < n; i++)
                   checksum += i * keys[i] % 1009;

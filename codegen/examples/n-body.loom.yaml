@@ -25,6 +25,7 @@ processes:
     steps:
       - code: place my bodies
         changes: [bodies]
+        cost: 5e-8 * own
         c: |
           int first = block_start(n, count, me);
           for (int i = 0; i < own; i++) {
@@ -83,6 +84,7 @@ processes:
               - swap: [guests, arriving]
           - code: move
             changes: [bodies, energy]
+            cost: 5e-9 * own
             c: |
               energy = 0;
               for (int i = 0; i < own; i++)

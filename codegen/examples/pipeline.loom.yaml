@@ -18,6 +18,7 @@ processes:
         do:
           - code: make a batch
             changes: [batch]
+            cost: 1e-9 * span
             c: |
               for (int i = 0; i < span; i++)
                   batch[i] = k * span + i;
@@ -43,6 +44,7 @@ processes:
             channel: numbers
           - code: move the primes to the front
             changes: [batch, kept]
+            cost: 2e-10 * span * sqrt((k + 1.0) * span)
             c: |
               kept = 0;
               for (int i = 0; i < span; i++) {

@@ -30,6 +30,7 @@ processes:
     steps:
       - code: make and sort my keys
         changes: [keys]
+        cost: 7e-9 * len(keys) * ceil_log2(len(keys) + 1)
         c: |
           long first = block_start(n, count, me);
           for (int i = 0; i < len(keys); i++) {
@@ -50,6 +51,7 @@ processes:
       # Every count-th of the sorted samples is a splitter: the first key of a bucket.
       - code: count my keys for each bucket
         changes: [samples, going]
+        cost: 2e-9 * len(keys)
         c: |
           qsort(samples, count * count,
                 sizeof(int), ascending);
@@ -73,6 +75,7 @@ processes:
         into_counts: coming
       - code: sort my bucket
         changes: [bucket]
+        cost: 7e-9 * n / count * ceil_log2(n // count + 1)
         c: |
           qsort(bucket, len(bucket), sizeof(int),
                 ascending);
@@ -84,6 +87,7 @@ processes:
         exclusive: true
       - code: weigh each key by its place
         changes: [checksum]
+        cost: 2e-9 * n / count
         c: |
           for (int i = 0; i < len(bucket); i++) {
               long place = before + i;

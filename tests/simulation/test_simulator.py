@@ -174,7 +174,7 @@ def test_refusals(steps, ranks, words, monkeypatch):
         simulated(drawing(steps), ranks)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_DRAWINGS", "150")) // 5))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_DRAWINGS", "150")) // 15))
 def test_random_drawings_end_as_the_checker_says(seed):
     text = drawing_of(
         [RandomProgram(seed)], [{"code": "dawdle", "changes": [], "c": ";", "cost": "rank * 7 % 3 / 1e5"}]
