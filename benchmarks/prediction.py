@@ -33,9 +33,9 @@ CASES = [
     ("n-body", {"n": "1500"}),
     ("sample-sort", {"n": "1000000"}),
     ("floyd", {"n": "600"}),
-    ("heat", {"n": "100", "tolerance": "0.002"}),
-    ("life", {"generations": "20000"}),
-    ("ping-pong", {"rounds": "1000"}),
+    ("heat", {"n": "100", "tolerance": "0.01"}),
+    ("life", {"generations": "10000"}),
+    ("ping-pong", {"rounds": "500"}),
     ("ring", {"laps": "50000"}),
 ]
 HOSTS = """format = 1
