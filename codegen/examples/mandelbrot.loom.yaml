@@ -85,7 +85,7 @@ processes:
                   - resize: band[block_size(height, tasks, task), width]
                   - code: iterate z * z + c
                     changes: [band]
-                    cost: 4e-9 * len(band) * width * max(4, 150 - 370 * abs((task + 0.5) / tasks - 0.5))
+                    cost: 5e-7 * len(band) * width * (1 - max(abs(2 * task + 1 - tasks), 0.5) / tasks)
                     c: |
                       int top = block_start(height, tasks, task);
                       for (int i = 0; i < len(band); i++)
