@@ -21,7 +21,7 @@ class PredictionActions(QObject):
         self._window, self._results, self._settings = window, results, settings
         self.dialog: PredictionDialog | None = None
         self.predict, self.calibrate = map(menu.addAction, ("&What if…", "&Calibrate the host"))
-        self.predict.setShortcut("F9")
+        self.predict.setShortcut("Shift+F6")
         self.predict.triggered.connect(lambda: self._show())
         self.calibrate.triggered.connect(lambda: self._show().calibrate())
         results.changed.connect(lambda: self.dialog and self.dialog.set_results(results.results))

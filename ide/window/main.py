@@ -277,7 +277,7 @@ class MainWindow(QMainWindow):
         self.stop_action = self._add(menu, "&Stop", self.runner.stop, "Shift+F5", "stop")
         self.leave_action = self._add(menu, "&Leave it running", self.runner.leave, "Ctrl+F5")
         self.leave_action.setEnabled(False)
-        self._add(menu, "Scaling stud&y", self.studies.toggle, "Ctrl+F5")
+        self._add(menu, "Scaling stud&y", self.studies.toggle, "Ctrl+F6")
         self._for_drawings.append(self._add(menu, "Check &deeper", lambda: self.feedback.verifier.deepen(), "F7"))
         self.run_action.setIcon(icon("play", "white"))
         self.run_action.setIconVisibleInMenu(False)

@@ -16,7 +16,7 @@ def test_a_study_is_designed_run_exported_and_opened_again(person, qtbot, tmp_pa
         qtbot.waitUntil(lambda: any(isinstance(s, Text) and words in s.text for s in shapes().shapes))
 
     window.files.open_example("mandelbrot")
-    person.press(Qt.Key.Key_F5, Qt.KeyboardModifier.ControlModifier)
+    person.press(Qt.Key.Key_F6, Qt.KeyboardModifier.ControlModifier)
     assert pane.isVisible()
     wait_for_words("No study yet")
     pane.form.folder.setText(str(folder))
