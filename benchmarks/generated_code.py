@@ -27,12 +27,11 @@ from codegen.targets.generate import generate
 TARGET = 1.02
 LEAST_PAIRS = 5
 BY_HAND = Path(__file__).parent / "by_hand"
+# Unbound ranks may start on one core, and stay there for longer than a run takes.
+MPIEXEC = ["mpiexec", "-n", "2", "--use-hwthread-cpus", "--bind-to", "hwthread"]
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",  # two hardware threads may count as one core
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_pml": "ob1",
     "OPENBLAS_NUM_THREADS": "1",
 }
@@ -83,7 +82,7 @@ def compare(lab: Lab, language: Language, folder: Path, seconds: float) -> list[
     while len(pairs) < LEAST_PAIRS or time.monotonic() < deadline:
         runs = {}
         for side in (0, 1) if len(pairs) % 2 else (1, 0):
-            command = ["mpiexec", "-n", "2", *commands[side], *lab.arguments[language]]
+            command = [*MPIEXEC, *commands[side], *lab.arguments[language]]
             done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True, timeout=300)
             runs[side] = lab.read(done.stdout)
         if runs[0][0] != runs[1][0]:

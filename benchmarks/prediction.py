@@ -41,8 +41,10 @@ CASES = [
 HOSTS = """format = 1
 [hosts.local]
 setup = "{}"
+# Unbound ranks may start on one core, and stay there for longer than these runs take.
+launcher = "mpiexec --allow-run-as-root --mca pml ob1 --use-hwthread-cpus --bind-to hwthread"
 """
-SHARED_MEMORY = "true"  # what a local run uses anyway
+SHARED_MEMORY = "export OMPI_MCA_btl=^tcp,openib,ofi,uct"
 TCP = "export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"
 
 

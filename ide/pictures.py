@@ -29,7 +29,7 @@ def start_without_display() -> None:
     apply_theme(dark=False)
 
 
-def write_drawing(drawing: Drawing, ranks: int, channels: Mapping[str, str], path: Path, **marks: object) -> None:
+def write_drawing(drawing: Drawing, ranks: int, channels: Mapping[str, str], path: Path, /, **marks: object) -> None:
     """`channels` say what each carries, and `marks` are painted over the rows."""
     suffix = picture_suffix(path)
     if not drawing.processes:

@@ -1,7 +1,6 @@
 """Sources, folders and built programs that were written by hand."""
 
 import json
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -56,8 +55,7 @@ def sites(rankloom):
 def built(rankloom, *words, compiler="mpicc"):
     write(rankloom, PLAIN)
     write(rankloom, api_sources("c"))
-    environment = os.environ | {"PATH": f"{os.environ['PATH']}:{Path(compiler).parent}"}
-    subprocess.run([compiler, "-g", "-o", "app", *(words or PLAIN)], cwd=rankloom.folder, env=environment, check=True)
+    subprocess.run([compiler, "-g", "-o", "app", *(words or PLAIN)], cwd=rankloom.folder, check=True)
 
 
 def test_sources_get_their_headers_inputs_arguments_flags_and_stdin(rankloom, ssh_host):
@@ -233,12 +231,13 @@ def test_a_program_of_another_mpi_is_refused_and_the_old_run_stays(rankloom):
     assert {path: path.read_bytes() for path in old.rglob("*.*")} == before
 
 
-def test_a_program_of_another_mpi_runs_with_its_own(rankloom):
-    other = os.environ.get("RANKLOOM_TEST_OTHER_MPICC") or shutil.which("mpicc.mpich")
-    if not other:
-        pytest.skip("no second MPI: install Debian's MPICH, or set RANKLOOM_TEST_OTHER_MPICC")
-    built(rankloom, compiler=other)
-    done = rankloom("trace", "-n", 2, "-o", "run", "--", "./app")
+def test_a_program_of_another_mpi_runs_with_its_own(rankloom, cluster_hosts):
+    """The cluster has both MPIs, and this host's is Open MPI."""
+    (folder := cluster_hosts.home / "other-mpi").mkdir()
+    for name, content in (PLAIN | api_sources("c")).items():
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    cluster_hosts.run(f"cd ~/other-mpi && mpicc.mpich -g -o app {' '.join(PLAIN)}")
+    done = rankloom("trace", "-n", 2, "-o", "run", "--on", "slurm", "--", "other-mpi/app")
     assert done.stdout == "done\n" and "so that was used" in done.stderr and "with 1 message" in done.stderr
 
 

@@ -92,11 +92,11 @@ def test_cuts_in_upload_submit_run_and_download_lose_nothing(far, proxy, sshd, t
 @pytest.mark.parametrize("state", ["submitting", "submitted", "ended"])
 def test_a_job_is_taken_up_after_the_network_stayed_away(far, proxy, sshd, tmp_path, monkeypatch, state):
     monkeypatch.setattr(persisting, "PATIENCE", 0.1)
-    jobs, data, person = sshd.home / "rankloom/jobs", DATA[: 3 * MEGABYTE], Person()
+    jobs, data, person = sshd.home / "rankloom/jobs", DATA if state == "ended" else DATA[:MEGABYTE], Person()
     before = set(jobs.glob("*/submission"))
     if state == "ended":
         (tmp_path / "go").touch()
-        proxy.cut_after("down", 2 * MEGABYTE, stay_down=True)
+        proxy.cut_after("down", 7 * MEGABYTE, stay_down=True)
     elif state == "submitted":
         proxy.cut_when(lambda: person.seen["stdout"], stay_down=True)
     else:
@@ -111,7 +111,8 @@ def test_a_job_is_taken_up_after_the_network_stayed_away(far, proxy, sshd, tmp_p
     assert resume_job(job, far.host, person, Progress(), Keeper()).status == "succeeded"
     assert person.seen["stdout"] == b"first\nsecond\n"
     assert_whole(job.run, tmp_path, data)
-    assert state != "ended" or proxy.passed["down"] - received < 2 * MEGABYTE
+    # One was left, and up to an SSH window of two had arrived without being read.
+    assert state != "ended" or proxy.passed["down"] - received < 4 * MEGABYTE
     assert not (jobs / job.record.id).exists()
 
 
