@@ -50,9 +50,8 @@ def blame_of(index: Index) -> Blame:
     del order, scratch, first, beyond, totals
 
     in_mpi = _TimeInMpi(index)
-    more_in_mpi = in_mpi.until(culprit, waits.end) - in_mpi.until(culprit, waits.since)
-    more_in_mpi -= in_mpi.totals[waits.call] - in_mpi.until(waits.thread, waits.since)
-    more_in_mpi += np.maximum(np.minimum(trace.threads.start[culprit], waits.end) - waits.since, 0)  # in MPI_Init
+    more_in_mpi = in_mpi.until(waits.cause, waits.end) - in_mpi.until(waits.cause, waits.since)
+    more_in_mpi -= in_mpi.totals[waits.call] - in_mpi.until(waits.call, waits.since)
     work = np.clip((length - more_in_mpi) / np.maximum(own - theirs, 1), 0, 1)
     return Blame(culprit, cost, cost * work, length * (1 - passed) * work)
 
@@ -86,15 +85,30 @@ class _TimeInMpi:
 
     def __init__(self, index: Index) -> None:
         trace, intervals = index.trace, index.trace.intervals
-        self._stride = np.int64(trace.duration + 1)
-        self._keys = intervals.thread * self._stride
-        self._keys += intervals.start
+        self._rows = index.shared(Dependencies).first_rows, intervals.thread, intervals.start
         self.totals = np.zeros(len(intervals) + 1, np.int64)
         np.subtract(intervals.end, intervals.start, out=self.totals[1:])
         self.totals[1:] *= index.shared(Dependencies).is_call & (trace.regions.state != State.IO)[intervals.region]
         np.cumsum(self.totals, out=self.totals)
 
-    def until(self, thread: Ints, time: Ints) -> Ints:
-        key = thread * self._stride + time
-        row = np.maximum(np.searchsorted(self._keys, key, "right") - 1, 0)
-        return np.asarray(np.minimum(self.totals[row] + np.maximum(key - self._keys[row], 0), self.totals[row + 1]))
+    def until(self, later: Ints, time: Ints) -> Ints:
+        """Up to each time, on the thread of an interval that begins no earlier."""
+        found = np.empty(len(time), np.int64)
+        run_kernel(_totals_at, [*self._rows, self.totals, later, time], [found])
+        return found
+
+
+def _totals_at(first: Ints, thread: Ints, start: Ints, totals: Ints, later: Ints, time: Ints, found: Ints) -> None:
+    """Each search goes back from its interval in growing steps: the answer is near, and a whole search is slow."""
+    for at in range(len(time)):
+        low = high = later[at]
+        least, step = first[thread[low]], 1
+        while low > least and start[low] > time[at]:
+            high, low, step = low, max(least, low - step), 2 * step
+        while high - low > 1:
+            middle = (low + high) // 2
+            if start[middle] > time[at]:
+                high = middle
+            else:
+                low = middle
+        found[at] = min(totals[low] + max(time[at] - start[low], 0), totals[low + 1])
