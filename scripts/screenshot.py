@@ -41,6 +41,7 @@ def main() -> int:
         window.document.select(Selection("step", code[-1].id))
         window.panes.timeline.select_step(None)
     window.status.setText(window.status.text().partition(" The run is in")[0])  # a temporary folder
+    window.panes.bring_forward(window.panes.code)
     QTest.qWait(200)
     return 0 if window.grab().save(str(options.o)) else 1
 

@@ -143,6 +143,7 @@ def test_saving_asks_before_it_replaces_an_unseen_change(person, file):
     person.on_dialog(pressing(Button.No))
     assert not person.window.files.save()
     assert file.read_text().endswith("# theirs\n")
+    assert "changed by another program" in answer_when_asked(person, "Keep mine")[0]
 
 
 def test_work_is_recovered_from_a_killed_window_but_not_from_a_living_one(person, file, qtbot):

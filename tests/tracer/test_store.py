@@ -155,3 +155,15 @@ def test_long_columns_come_back_whether_or_not_they_hold_one_number(tmp_path, mo
     for name in ("tag", "bytes", "receive_time", "sender"):
         assert getattr(loaded.messages, name).tolist() == getattr(trace.messages, name).tolist()
     assert loaded.messages.bytes.strides == (0,)
+
+
+def test_format_1_opens_whole():
+    folder = SAMPLE.with_name("run-1-every-table")
+    trace, index = load_trace(folder), json.loads((folder / "trace" / "trace.json").read_text())
+    assert {name: len(getattr(trace, name)) for name in index["rows"]} == index["rows"]
+    assert (trace.overhead, trace.clock_error, list(trace.classes)) == (index["overhead"], 0, index["classes"])
+    renamed = {"duration": "end", "flight_time": "receive_time"}
+    for path in folder.glob("trace/*.parquet"):
+        table = getattr(trace, path.stem)
+        for name, stored in pq.ParquetFile(pa.BufferReader(path.read_bytes())).read().to_pydict().items():
+            assert hasattr(table, renamed[name]) if name in renamed else getattr(table, name).tolist() == stored
