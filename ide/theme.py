@@ -1,5 +1,8 @@
 """The light and the dark look. Widgets that paint themselves ask `colours()` each time."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import qtawesome
@@ -113,6 +116,17 @@ def icon(name: str, colour: QColor | str | None = None) -> QIcon:
     return QIcon(qtawesome.icon(f"mdi6.{name}", color=colour or "#7f8b9b", color_disabled=faded("#7f8b9b", 90)))
 
 
+@contextmanager
+def widgets_kept() -> Iterator[None]:
+    """Qt restyles from a list of all widgets, and calls Python on the way. A collection must not free any then."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@widgets_kept()
 def apply_theme(dark: bool) -> None:
     look = DARK if dark else LIGHT
     role = QPalette.ColorRole

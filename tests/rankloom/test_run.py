@@ -35,7 +35,9 @@ def test_the_ring_has_twelve_matched_messages(rankloom, ring, language, host):
     done = rankloom("run", ring, "-n", 4, "-o", "run", "--language", language, "--on", host)
     assert done.stdout == "token 12\n"
     assert re.fullmatch(
-        r"Finished after .*, with 12 messages\. Tracing cost .*% of the time\. The run is in run\n", done.stderr
+        r"(note: .* slowed it down\..*\n)?"  # on a busy machine
+        r"Finished after .*, with 12 messages\. Tracing cost .*% of the time\. The run is in run\n",
+        done.stderr,
     )
     unmatched = {"unmatched_sends": 0, "unmatched_receives": 0, "backwards": 0}
     assert messages_of(rankloom) == {"count": 12, "bytes": 48, **unmatched}
