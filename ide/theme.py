@@ -1,8 +1,5 @@
 """The light and the dark look. Widgets that paint themselves ask `colours()` each time."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import qtawesome
@@ -116,17 +113,6 @@ def icon(name: str, colour: QColor | str | None = None) -> QIcon:
     return QIcon(qtawesome.icon(f"mdi6.{name}", color=colour or "#7f8b9b", color_disabled=faded("#7f8b9b", 90)))
 
 
-@contextmanager
-def widgets_kept() -> Iterator[None]:
-    """Qt restyles from a list of all widgets, and calls Python on the way. A collection must not free any then."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@widgets_kept()
 def apply_theme(dark: bool) -> None:
     look = DARK if dark else LIGHT
     role = QPalette.ColorRole
@@ -146,6 +132,8 @@ def apply_theme(dark: bool) -> None:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     application.setStyleSheet("")  # widgets under a style sheet keep the palette that they had
-    application.setStyle("Fusion")
+    if not application.property("styled"):  # setting it again would free the style that is in use
+        application.setStyle("Fusion")
+        application.setProperty("styled", True)
     application.setPalette(palette)
     application.setStyleSheet(_STYLE_SHEET.format(**vars(look)))

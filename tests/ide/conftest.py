@@ -23,7 +23,7 @@ def close_unanswered_dialogs(window, seconds=90):
 @pytest.fixture
 def person(qtbot, qapp):
     # Imported here, so that the tests of the workflows load no Qt.
-    from ide.theme import apply_theme, widgets_kept
+    from ide.theme import apply_theme
     from ide.window.main import MainWindow
     from tests.ide.person import Person
 
@@ -42,6 +42,5 @@ def person(qtbot, qapp):
     window.document.history.setClean()
     window.close()
     window.deleteLater()
-    with widgets_kept():
-        qapp.setStyleSheet("")  # under it, the widgets of later tests would not follow the palette
+    qapp.setStyleSheet("")  # under it, the widgets of later tests would not follow the palette
     assert not unanswered
