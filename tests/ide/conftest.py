@@ -38,7 +38,7 @@ def person(qtbot, qapp):
     yield person
     window.runner.stop()
     person.wait_for_run()
-    person.wait_for_check()
+    qtbot.waitUntil(lambda: window.feedback.checker.settled, timeout=20_000)
     window.document.history.setClean()
     window.close()
     window.deleteLater()

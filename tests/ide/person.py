@@ -117,7 +117,9 @@ class Person:
         self.wait_for_check()
 
     def wait_for_check(self):
-        self.qtbot.waitUntil(lambda: self.window.feedback.checker.settled, timeout=20_000)
+        """Problems has the findings of both, and an old verdict's stay until the new one comes."""
+        feedback = self.window.feedback
+        self.qtbot.waitUntil(lambda: feedback.checker.settled and feedback.verifier.settled, timeout=60_000)
 
     def wait_for_run(self):
         self.qtbot.waitUntil(lambda: not self.window.runner.busy, timeout=120_000)
