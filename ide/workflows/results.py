@@ -1,5 +1,6 @@
-"""A run that has ended, just now or long ago."""
+"""A run that has ended, just now or long ago, or another tool's trace in place of one."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +9,8 @@ from groundwork.errors import FindingsError, UserError
 from groundwork.findings import Place
 from groundwork.progress import Progress
 from tracer.assemble import assemble_trace
+from tracer.formats.cache import converted
+from tracer.formats.registry import find_trace, is_trace
 from tracer.runs import Manifest, RunFolder
 from tracer.store import load_trace
 from tracer.trace import Trace
@@ -15,7 +18,7 @@ from tracer.trace import Trace
 
 @dataclass(frozen=True)
 class RunResult:
-    folder: RunFolder
+    folder: RunFolder  # of another tool's trace, its file: it has none of a run's parts, and nothing is written there
     manifest: Manifest
     trace: Trace | None  # None when nothing was recorded
     notes: Sequence[str] = ()  # for whoever started it, and not stored
@@ -33,6 +36,28 @@ class RunResult:
         names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
         more = f" and {len(names) - 3:,} more" * (len(names) > 3)
         return f"The program wrote {', '.join(names[:3])}{more}: see {folder}" if names else ""
+
+
+def open_trace(path: Path, progress: Progress | None = None) -> RunResult:
+    """A run, or another tool's trace as its file or folder: whatever a command takes as TRACE. Nothing is executed."""
+    if not os.path.exists(path):  # noqa: PTH110, as Path.exists raises for a name that is too long
+        raise UserError("There is no such run or trace.", "Check its name and folder.", Place(str(path)))
+    if holds_run(path):
+        return open_run(path)
+    found = find_trace(path)
+    trace = converted(found, progress or Progress())
+    name = found.path.name.removesuffix(".gz")
+    if name.startswith(("traces.", "eztrace_log.")):  # what Score-P and EZTrace call every trace
+        name = found.path.resolve().parent.name or name
+    name = os.fsencode(name).decode(errors="replace")
+    manifest = Manifest(name=name, language="", ranks=len(trace.ranks), host=found.reader.name, status="succeeded")
+    return RunResult(RunFolder(found.path), manifest, trace)
+
+
+def holds_run(path: Path) -> bool:
+    """Whether this is a run's folder or its run.json, and not a trace in JSON that has been given that name."""
+    manifest = path if path == RunFolder(path.parent).manifest_file else RunFolder(path).manifest_file
+    return os.path.isfile(manifest) and (RunFolder(manifest.parent).trace.is_dir() or not is_trace(manifest))  # noqa: PTH113
 
 
 def open_run(path: Path) -> RunResult:

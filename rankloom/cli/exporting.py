@@ -8,6 +8,7 @@ import typer
 
 from groundwork.errors import UserError
 from groundwork.findings import Place
+from rankloom.cli.opening import opened
 from rankloom.cli.options import TraceArgument
 from rankloom.cli.streams import say, tell_notes
 
@@ -22,13 +23,12 @@ def export(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="PATH", help="Where to write it.")],
 ) -> None:
     """Write a run's trace for another tool."""
-    from ide.workflows.results import open_run
     from tracer.formats.paje import write_paje
     from viz.views.palette import STATE_COLOURS
 
     if output.is_dir():
         raise UserError("This is a folder.", "Name a file, such as run.paje.", Place(str(output)))
-    trace = open_run(path).required_trace()
+    trace = opened(path).required_trace()
     match to:
         case Format.PAJE:
             write_paje(trace, output, STATE_COLOURS)

@@ -8,6 +8,7 @@ import typer
 
 from groundwork.errors import UserError
 from groundwork.findings import Place
+from rankloom.cli.opening import opened
 from rankloom.cli.options import ChangesOption, HostOption, JsonOption, TraceArgument, given_changes
 from rankloom.cli.streams import say, show, tell_notes
 
@@ -74,7 +75,6 @@ def predict(
 ) -> None:
     """Replay a run on a model of a machine, and print the summary of what would happen."""
     from ide.workflows.predicting import prediction_in_words, save_prediction
-    from ide.workflows.results import open_run
     from viz.analysis.index import Index
     from viz.analysis.machines.files import find_machine
     from viz.analysis.prediction import replaying
@@ -83,7 +83,7 @@ def predict(
 
     step, step_speed = _step_and_factor(faster) if faster is not None else ("", 1)
     what_if = WhatIf(latency, bandwidth, speed, step, step_speed, float(balanced), untraced, ranks_per_node)
-    model, source = find_machine(machine), open_run(path)
+    model, source = find_machine(machine), opened(path)
     trace = source.required_trace()
     predicted = replaying.predict(Index(trace), model, what_if)
     run = folder and save_prediction(source, predicted, model, folder)

@@ -19,7 +19,9 @@ class LanguageChoice(StrEnum):
 
 
 DrawingArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A drawing, NAME.loom.yaml.")]
-TraceArgument = Annotated[Path, typer.Argument(metavar="TRACE", help="A run folder.")]
+TraceArgument = Annotated[
+    Path, typer.Argument(metavar="TRACE", help="A run folder, or another tool's trace or its folder.")
+]
 RanksOption = Annotated[int, typer.Option("-n", "--ranks", metavar="N", help="The number of ranks.")]
 SettingsOption = Annotated[
     list[str] | None, typer.Option("-p", "--parameter", metavar="NAME=VALUE", help="Set a parameter.")

@@ -8,6 +8,7 @@ import typer
 
 from groundwork.errors import UserError
 from groundwork.words import counted
+from rankloom.cli.opening import opened
 from rankloom.cli.options import JsonOption, TraceArgument
 from rankloom.cli.streams import Exit, labelled, show, tell, tell_notes
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
     """Print the main figures of a run or a study."""
-    from ide.workflows.results import open_run
     from viz.analysis.scaling.study import load_study, study_folder
     from viz.analysis.scaling.words import describe_study
     from viz.analysis.summary import describe_summary, summarise
@@ -27,7 +27,7 @@ def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
             raise UserError("--json is for a run, and this is a study.", "Read its study.json, or its study.csv.")
         show(describe_study(load_study(folder)))
         return
-    trace = open_run(path).required_trace()
+    trace = opened(path).required_trace()
     figures = summarise(trace)
     show(json.dumps(figures, indent=2) if as_json else describe_summary(figures))
     tell_notes(trace.notes)
@@ -36,10 +36,9 @@ def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
 def diagnose(path: TraceArgument, as_json: JsonOption = False) -> None:
     """Say what was wrong or slow in a run, and what to change."""
     from ide.workflows.diagnosing import diagnose_run
-    from ide.workflows.results import open_run
     from viz.analysis.index import Index
 
-    result = open_run(path)
+    result = opened(path)
     diagnosis = diagnose_run(result.manifest, Index(result.required_trace()))
     findings = [found.finding for found in diagnosis.findings]
     if as_json:

@@ -11,6 +11,7 @@ from typer.core import TyperCommand
 
 from groundwork.errors import UserError
 from groundwork.words import format_seconds
+from rankloom.cli.opening import opened
 from rankloom.cli.options import JsonOption, TraceArgument
 from rankloom.cli.streams import say, show, tell_notes
 
@@ -57,7 +58,6 @@ def plot(
     """Write a view of a run or a study as a picture or a table: by default the timeline, or the speed-up."""
     from dataclasses import replace
 
-    from ide.workflows.results import open_run
     from viz.analysis.index import Index
     from viz.analysis.scaling.study import load_study, study_folder
     from viz.report.plot import plot_view, view_named, view_suffix
@@ -74,7 +74,7 @@ def plot(
         return
     kind, page, first, last = view_named(view or "timeline"), _page(options, dark, size), _time(start), _time(end)
     view_suffix(file)
-    run = open_run(path)
+    run = opened(path)
     trace = run.required_trace()
     if first is not None and first >= max(1, trace.duration):
         raise UserError(f"The run ends at {format_seconds(trace.duration / 1e9)}.", "Give an earlier time with --from.")
@@ -106,7 +106,7 @@ def compare(
         view_suffix(file)
     elif options or dark or size:
         raise UserError("--option, --dark and --size are for a picture.", "Add -o FILE, or leave them out.")
-    comparison = compare_runs(a, b)
+    comparison = compare_runs(a, b, opener=opened)
     if file:
         plot_view(ComparisonView(comparison), file, page)
     show(json.dumps(comparison.as_json(), indent=2) if as_json else describe_comparison(comparison))

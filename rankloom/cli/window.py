@@ -17,7 +17,7 @@ _WITHOUT = "The other commands need no display: see 'rankloom --help'."
 def open_window(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="A drawing, a run, a study, sources or their folder."),
+        typer.Argument(metavar="[PATH]...", help="A drawing, a run, a trace, a study, sources or their folder."),
     ] = None,
     example: Annotated[str | None, typer.Option("--example", metavar="NAME", help="Open this example.")] = None,
 ) -> None:

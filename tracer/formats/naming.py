@@ -1,0 +1,56 @@
+"""From the names that other tools give to calls and functions, to regions and their states."""
+
+import re
+
+from tracer.monitor.calls import CALLS
+from tracer.trace import Regions, Role, SendMode, State
+
+LONGEST_NAME = 500
+
+_KNOWN = {call.name.lower(): (call.name, call.state) for call in CALLS}
+_MPI = re.compile(r"p?mpi_([a-z][a-z0-9_]*?)(?:_f08(?:ts)?|_c)?_*(?:\(.*\))?", re.IGNORECASE)
+_FAMILIES = {"file_": State.IO, "win_": State.ONE_SIDED}
+_MODES = {"ssend": SendMode.SYNCHRONOUS, "bsend": SendMode.BUFFERED, "rsend": SendMode.READY}
+
+
+def mpi_call(name: str) -> tuple[str, State] | None:
+    """The standard's spelling and the state of an MPI call, however it is written: PMPI_Send, mpi_send_, MPI_SEND()."""
+    if not (found := _MPI.fullmatch(name)):
+        return None
+    rest = found[1].lower()
+    state = next((state for start, state in _FAMILIES.items() if rest.startswith(start)), State.MANAGEMENT)
+    return _KNOWN.get(f"mpi_{rest}", (f"MPI_{rest.capitalize()}", state))
+
+
+def known_call(name: str) -> str | None:
+    """The MPI call that a bare word such as BARRIER stands for."""
+    known = _KNOWN.get(f"mpi_{name.lower()}")
+    return known[0] if known else None
+
+
+def send_mode(name: str) -> SendMode:
+    return _MODES.get(name.lower().removeprefix("mpi_").removeprefix("i"), SendMode.STANDARD)
+
+
+class RegionNames:
+    """Numbers the regions of a trace as a reader meets them."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[str, State, Role], int] = {}
+
+    def number(self, name: str, state: State | None = None, role: Role | None = None) -> int:
+        """An MPI call gets its own state. Anything else is the user's region of computing, unless a state is given."""
+        name = "".join(letter if letter.isprintable() else " " for letter in name[:LONGEST_NAME]).strip() or "unnamed"
+        if role in (None, Role.CALL) and (call := mpi_call(name)):
+            name, state = call
+        state = State.COMPUTE if state is None else state
+        if role is None:
+            role = Role.USER if state is State.COMPUTE else Role.CALL
+        return self._numbers.setdefault((name, state, role), len(self._numbers))
+
+    def mark(self, name: str) -> int:
+        return self.number(name, role=Role.MARK)
+
+    def table(self) -> Regions:
+        names, states, roles = zip(*self._numbers, strict=True) if self._numbers else ((), (), ())
+        return Regions.of(name=names, state=states, role=roles)
