@@ -36,6 +36,11 @@ def program_of(drawing: Drawing) -> Drawing:
     return replace(drawing, layout=Layout())
 
 
+def is_program(ran: Drawing | None, drawing: Drawing) -> bool:
+    """Whether it is what ran. Saving may have given it a name since."""
+    return ran is not None and ran == replace(program_of(drawing), name=ran.name)
+
+
 class Checker(QObject):
     checked = Signal(Report)
 

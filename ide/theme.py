@@ -74,6 +74,7 @@ QToolBar QLabel {{ color: {muted}; padding-left: 6px; }}
 QToolButton#run {{ background: #00805d; color: white; border-radius: 4px; padding: 4px 12px; font-weight: bold; }}
 QToolButton#run:hover {{ background: #009e73; }}
 QToolButton#run:disabled {{ background: {border}; color: {muted}; }}
+QPushButton#start {{ text-align: left; padding: 6px 8px; }}
 QSplitter::handle {{ background: {border}; }}
 QTabWidget::pane {{ border: none; }}
 QTabBar::tab {{ padding: 5px 10px; color: {muted}; border: none; border-bottom: 2px solid transparent; }}

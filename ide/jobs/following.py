@@ -15,6 +15,7 @@ from viz.views.timeline import Timeline
 
 class Following(QObject):
     told = Signal(str)
+    found = Signal()  # jobs from an earlier window
     left = Signal(str)  # a sentence on the job that now goes on by itself
 
     def __init__(self, panes: Panes, runner: Runner, files: Files, feedback: Feedback) -> None:
@@ -95,6 +96,7 @@ class Following(QObject):
     def _count(self, number: int) -> None:
         self._panes.count_jobs(number)
         if number and not self._greeted:
+            self.found.emit()
             self._panes.bring_forward(self._panes.jobs)
             self.told.emit(f"{counted(number, 'job')} from earlier can be collected under Jobs.")
         self._greeted = True

@@ -9,7 +9,7 @@ from codegen.model.drawing import Drawing
 from groundwork.errors import UserError
 from groundwork.findings import Finding, Place, errors_in
 from groundwork.words import counted, format_seconds
-from ide.checking import Checker, Report, program_of
+from ide.checking import Checker, Report, is_program, program_of
 from ide.document import Document
 from ide.results.sites import SiteLink
 from ide.running import ShownRun
@@ -184,7 +184,7 @@ class Feedback(QObject):
         self._show_marks()
 
     def _show_marks(self) -> None:
-        current = self._ran == program_of(self._document.drawing)
+        current = is_program(self._ran, self._document.drawing)
         checked = self.verifier.checked
         of_drawing = _joined(checked.verdict.findings if checked else (), self._report.findings)
         findings = by_severity(_joined(self._run_findings if current else (), of_drawing))

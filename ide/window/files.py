@@ -1,14 +1,16 @@
 """New, open and save, without ever losing work."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from codegen.examples import find_example
+from codegen.model.drawing import Drawing
 from codegen.storage.attachments import copy_attached_files
-from codegen.storage.files import SUFFIX, load_drawing, save_drawing
+from codegen.storage.files import SUFFIX, drawing_stem, load_drawing, save_drawing
 from groundwork.errors import UserError
 from ide import dialogs
 from ide.background import Worker, as_user_error
@@ -62,7 +64,7 @@ class Files:
         paths = recent_paths()
         for number, path in enumerate(paths, 1):
             text = f"{path.name}  ({path.parent})".replace("&", "&&")
-            menu.addAction(f"&{number % 10}  {text}", partial(self._open_recent, path))
+            menu.addAction(f"&{number % 10}  {text}", partial(self.open_recent, path))
         menu.addSeparator()
         clear = menu.addAction("Clear the list" if paths else "Nothing yet")
         clear.setEnabled(bool(paths))
@@ -104,7 +106,12 @@ class Files:
             self._open_drawing(path, path)
 
     def open_example(self, name: str) -> None:
-        self._open_drawing(find_example(name).path, None)
+        example = find_example(name)
+        if example.is_drawing:
+            self._open_drawing(example.path, None)
+        elif self.may_discard():
+            self._document.open(None)
+            self._sources.open(Sources((example.path,), example.path, tuple(example.files), of_example=True))
 
     def save(self) -> bool:
         if self._sources.sources:
@@ -144,7 +151,7 @@ class Files:
         if self._document.path:
             remember(self._document.path)
 
-    def _open_recent(self, path: Path) -> None:
+    def open_recent(self, path: Path) -> None:
         if not path.exists():
             keep_recent([each for each in recent_paths() if each != path])
         self.open(path)
@@ -163,7 +170,7 @@ class Files:
         self._lister.start(lambda: list_sources(paths), show, complain)
 
     def _folder(self) -> Path:
-        if (sources := self._sources.sources) and not sources.of_run:
+        if (sources := self._sources.sources) and not sources.is_kept:
             return sources.root
         return self._document.path.parent if self._document.path else Path.cwd()
 
@@ -181,8 +188,13 @@ class Files:
         changed = self._watcher.has_unseen_change(path)
         if changed and not dialogs.may_replace(self._window, path, "was changed by another program"):
             return False
+        drawing = document.drawing
+        if drawing.name == Drawing().name:
+            drawing = replace(drawing, name=drawing_stem(path))
         try:
-            document.mark_saved(save_drawing(document.drawing, path, document.source))
+            saved = save_drawing(drawing, path, document.source)
+            document.edit("Name the drawing", lambda _: drawing)
+            document.mark_saved(saved)
             if old_folder and old_folder != path.parent:
                 copy_attached_files(document.drawing, old_folder, path.parent)
         except UserError as error:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QProgressBar, QSizePolicy, QToolBar, QToolButton, QWidget
 
-from codegen.examples import list_examples
+from codegen.examples import all_examples
 from codegen.model.drawing import LANGUAGE_NAMES
 from groundwork.errors import UserError
 from groundwork.words import counted
@@ -21,14 +21,16 @@ from ide.running import Runner, ShownRun
 from ide.simulating.action import SimulateAction
 from ide.sources.bar import SourcesBar
 from ide.studies.place import StudyPlace
-from ide.theme import apply_theme, icon, is_dark
+from ide.theme import icon
 from ide.window.edit_menu import EditMenu
 from ide.window.exporting import Exporter
 from ide.window.feedback import Feedback
 from ide.window.files import Files
+from ide.window.help_menu import HelpMenu
 from ide.window.modes import Modes
 from ide.window.panes import Panes
 from ide.window.projector import SCALES, Projector
+from ide.window.remembering import Remembered
 from ide.window.run_bar import RunSettings
 from ide.workflows.own_code import SourcesRequest
 from ide.workflows.run import RunRequest
@@ -83,6 +85,8 @@ class MainWindow(QMainWindow):
         self._progress = QProgressBar(textVisible=False, visible=False)
         self._fill_status_bar()
         self.setCentralWidget(self.studies)
+        self.help = HelpMenu(self.menuBar().addMenu("&Help"), self.studies, self.files)
+        self.remembered = Remembered(self, self.projector)
         self.setWindowIcon(icon("graph-outline", "#009e73"))
         self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
         self._join_signals()
@@ -131,6 +135,8 @@ class MainWindow(QMainWindow):
                 self._closing = True
                 self.runner.leave() if answer == _LEAVE else self.runner.stop()
                 return
+        self.remembered.store()
+        self.help.close()
         self.feedback.close()
         self.predicting.close()
         self.studies.pane.shut_down()
@@ -176,6 +182,8 @@ class MainWindow(QMainWindow):
             signal.connect(self._show_title)
         document.opened.connect(self.status.clear)
         document.opened.connect(self.studies.leave)
+        document.changed.connect(self.help.leave_welcome)
+        self.following.found.connect(self.help.leave_welcome)
         self.runner.busy_changed.connect(self.studies.leave)
         document.changed.connect(self.statusBar().clearMessage)
         document.refused.connect(self._notify)
@@ -227,7 +235,7 @@ class MainWindow(QMainWindow):
         recent = menu.addMenu("Open recen&t")
         recent.aboutToShow.connect(lambda: files.list_recent(recent))
         examples = menu.addMenu("Open an &example")
-        for example in list_examples():
+        for example in all_examples():
             self._add(examples, example.name, partial(files.open_example, example.name))
         menu.addSeparator()
         self._add(menu, "&Save", files.save, Keys.Save, "content-save-outline")
@@ -259,16 +267,22 @@ class MainWindow(QMainWindow):
                 self.panes.jobs,
             ):
                 self._for_drawings.append(action)
-        ranks = self._add(menu, "&Rank view", self.panes.toggle_ranks, "Ctrl+R", "hexagon-multiple-outline")
+        toggle_ranks, toggle_results = (
+            partial(self._toggle, self.panes.ranks),
+            partial(self._toggle, self.panes.results),
+        )
+        ranks = self._add(menu, "&Rank view", toggle_ranks, "Ctrl+R", "hexagon-multiple-outline")
         self._show_caption(ranks, "ranks")
         self._for_drawings.append(ranks)
-        self._show_caption(self._add(menu, "Resul&ts", self.panes.toggle_results, "Ctrl+T", "chart-gantt"), "results")
+        self._show_caption(self._add(menu, "Resul&ts", toggle_results, "Ctrl+T", "chart-gantt"), "results")
+        self.panes.results.replay_bar.fill_menu(menu.addMenu("Repla&y"))
         menu.addSeparator()
         self._add(menu, "&Projector zoom", self.projector.toggle, "Ctrl+Shift+P")
         scales = menu.addMenu("&Size of everything")
         for scale in SCALES:
             self._add(scales, f"{scale:.0%}", partial(self.projector.set_scale, scale))
-        self._add(menu, "Switch &light and dark", lambda: apply_theme(not is_dark()))
+        self._add(menu, "Switch &light and dark", lambda: self.remembered.switch_look())
+        self._add(menu, "Reset the &dividers", lambda: self.remembered.reset())
         self._bar.addSeparator()
 
     def _add_run_menu(self) -> QMenu:
@@ -309,6 +323,13 @@ class MainWindow(QMainWindow):
         if pane is not self.panes.canvas:
             self.panes.bring_forward(pane)
         pane.setFocus()
+
+    def _toggle(self, pane: QWidget) -> None:
+        """One that is open behind the welcome page or a study comes into sight."""
+        covered = not self.panes.isVisible() and not pane.isHidden()
+        self.studies.leave()
+        if not covered:
+            self.panes.toggle_ranks() if pane is self.panes.ranks else self.panes.toggle_results()
 
     def _notify(self, text: str) -> None:
         self.statusBar().showMessage(text, _NOTICE_MS)

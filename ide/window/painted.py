@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 
 from codegen.model.drawing import Drawing
 from ide.canvas.canvas import Canvas
-from ide.checking import program_of
+from ide.checking import is_program
 from ide.document import Document
 from ide.selection import PROGRAM, Selection
 from ide.workflows.painting import Painted, RunPainter
@@ -43,12 +43,17 @@ class PaintedRun(QObject):
         return self._measurer.busy or self._path_finder.busy
 
     def show(self, index: Index | None, ran: Drawing | None = None) -> None:
+        """A timeline starts with nothing selected, since a selection fades all the rest."""
+        self._run = None
+        if index and is_program(ran, self._document.drawing):  # or the user has gone on editing
+            self._document.select(PROGRAM)
         run = self._run = (index, ran) if index and ran else None
         self._painter, self._painted, self._range, self._seen = None, Painted(), None, self._shared.value
         self.show_path(self._wants_path)
         self._follow_drawing()
         if run:
-            self._measurer.start(lambda: _prepared(*run), lambda made: self._take_painter(run, made))
+            before = self._document.selection
+            self._measurer.start(lambda: _prepared(*run), lambda made: self._take_painter(run, before, made))
 
     def show_path(self, wanted: bool) -> None:
         """The steps then show their shares of the critical path."""
@@ -64,10 +69,11 @@ class PaintedRun(QObject):
         else:
             self._paint()
 
-    def _take_painter(self, run: tuple[Index, Drawing], made: "Future[RunPainter]") -> None:
+    def _take_painter(self, run: tuple[Index, Drawing], before: Selection, made: "Future[RunPainter]") -> None:
         if run is self._run:
             self._painter = made.result()
-            self._follow_selection()
+            if self._document.selection != before:
+                self._follow_selection()
             self._follow_focus()
 
     def _take_figures(self, painter: RunPainter, painted: "Future[Painted]") -> None:
@@ -76,7 +82,7 @@ class PaintedRun(QObject):
             self._paint()
 
     def _follow_drawing(self) -> None:
-        self._current = self._run is not None and self._run[1] == program_of(self._document.drawing)
+        self._current = self._run is not None and is_program(self._run[1], self._document.drawing)
         self._paint()
 
     def _follow_focus(self) -> None:

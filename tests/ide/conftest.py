@@ -21,26 +21,42 @@ def close_unanswered_dialogs(window, seconds=90):
 
 
 @pytest.fixture
-def person(qtbot, qapp):
+def people(qtbot, qapp):
+    """Seats a person at a new window, as often as it is called."""
     # Imported here, so that the tests of the workflows load no Qt.
     from ide.theme import apply_theme
     from ide.window.main import MainWindow
     from tests.ide.person import Person
 
-    apply_theme(dark=True)
-    window = MainWindow()
-    window.resize(1366, 768)
-    with qtbot.waitActive(window):
-        window.show()
-        window.activateWindow()
-    person = Person(window, qtbot)
-    unanswered = close_unanswered_dialogs(window)
-    yield person
-    window.runner.stop()
-    person.wait_for_run()
-    qtbot.waitUntil(lambda: window.feedback.checker.settled, timeout=20_000)
-    window.document.history.setClean()
-    window.close()
-    window.deleteLater()
+    seated, unanswered = [], []
+
+    def seat(make=MainWindow, size=(1366, 768)):
+        apply_theme(dark=True)
+        window = make()
+        if size:
+            window.resize(*size)
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        qapp.processEvents()
+        seated.append(Person(window, qtbot))
+        unanswered.append(close_unanswered_dialogs(window))
+        return seated[-1]
+
+    yield seat
+    for person in seated:
+        window = person.window
+        window.runner.stop()
+        person.wait_for_run()
+        qtbot.waitUntil(lambda window=window: window.feedback.checker.settled, timeout=20_000)
+        window.document.history.setClean()
+        window.projector.set_scale(1)
+        window.close()
+        window.deleteLater()
     qapp.setStyleSheet("")  # under it, the widgets of later tests would not follow the palette
-    assert not unanswered
+    assert not any(unanswered)
+
+
+@pytest.fixture
+def person(people):
+    return people()

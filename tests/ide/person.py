@@ -6,7 +6,7 @@ import warnings
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from codegen.model.drawing import walk
 from codegen.model.labels import label
@@ -42,6 +42,28 @@ class Person:
     def click(self, point, modifiers=NO_KEYS):
         self.gestures += 1
         QTest.mouseClick(self.canvas.viewport(), LEFT, modifiers, point)
+
+    def click_on(self, widget):
+        assert widget.isVisible() and widget.isEnabled() and not widget.visibleRegion().isEmpty()
+        self.gestures += 1
+        QTest.mouseClick(widget, LEFT)
+        QApplication.processEvents()
+
+    def menu_entries(self, holder=None, path=()):
+        """All actions under the menu bar, by the titles that lead to them."""
+        entries = {}
+        for action in (holder or self.window.menuBar()).actions():
+            titles = (*path, re.sub("&(.)", r"\1", action.text()).partition("\t")[0])
+            if menu := QMenu.menuInAction(action):
+                entries |= self.menu_entries(menu, titles)
+            elif not action.isSeparator():
+                entries[titles if action.isVisible() else (*titles, "hidden")] = action
+        return entries
+
+    def choose(self, *titles):
+        self.gestures += 2
+        self.menu_entries()[titles].trigger()
+        QApplication.processEvents()
 
     def double_click(self, point):
         self.click(point)

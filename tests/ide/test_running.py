@@ -49,6 +49,7 @@ def test_a_program_drawn_on_an_empty_canvas_runs_and_shows_its_messages(person):
     person.qtbot.waitUntil(lambda: not person.window.feedback.painted.busy)
     assert master.marks.run.shares[master.rows[1].step.id].mean > 0
 
+    person.click(person.row("master", "print"))
     person.fill(person.field("subject"), "another program")
     assert not master.marks.run.shares
 

@@ -8,7 +8,7 @@ from time import monotonic
 import qtawesome
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QShortcut
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QSizePolicy, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QMenu, QSizePolicy, QSlider, QToolButton, QWidget
 
 from viz.analysis.index import Index
 from viz.analysis.moments import Moments
@@ -82,6 +82,16 @@ class ReplayBar(QWidget):
             self._measurer.start(lambda: index.shared(Moments), lambda moments: self._take(index, moments))
         self._show()
 
+    def fill_menu(self, menu: QMenu) -> None:
+        """The entries name the keys, which stay the bar's: they work only while it is in sight."""
+        entries = {menu.addAction(button.property("entry"), button.click): button for button in self.buttons.values()}
+
+        def follow() -> None:
+            for action, button in entries.items():
+                action.setEnabled(button.isVisible() and button.isEnabled())
+
+        menu.aboutToShow.connect(follow)
+
     def toggle(self, direction: int = 1) -> None:
         if self.replay and self.replay.direction and direction in (1, self.replay.direction):
             self.pause()
@@ -129,6 +139,7 @@ class ReplayBar(QWidget):
         button.setAutoRepeat(picture.startswith("step"))
         button.setIcon(qtawesome.icon(f"mdi6.{picture}", color=_ICON_COLOUR))
         button.setAccessibleName(name)
+        button.setProperty("entry", f"{name}\t{keys}")
         button.clicked.connect(lambda: act())
         QShortcut(QKeySequence(keys), self).activated.connect(act)
         return button

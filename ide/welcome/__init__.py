@@ -1,0 +1,1 @@
+"""The page that greets whoever starts the window with nothing to open."""
