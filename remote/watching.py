@@ -21,6 +21,7 @@ _CHUNK = 4 << 20
 _LONGEST_PAUSE, _PAUSE_WHEN_IDLE, _PAUSE_IN_QUEUE = 0.3, 1.0, 2.0
 _INPUT_LIMIT = 1 << 30  # an endless pipe must not fill the host's disk
 _BEFORE_ASKING = 1.0  # seconds; the scheduler is not asked about a job that is over by then
+_BETWEEN_SHELLS = 2.0  # seconds; on this machine, only a job that vanishes takes a shell to notice
 _LATE_EXIT_FILE = 5.0  # seconds that it may take to show, on a file system that is shared
 
 
@@ -43,7 +44,7 @@ class Watch:
     ) -> None:
         self._job, self._folder, self._scheduler = job, folder, scheduler
         self._observer, self._progress = observer, progress
-        self._began = self._heard = time.monotonic()
+        self._began = self._heard = self._asked = time.monotonic()
         self._left_queue: float | None = None
         self._told, self._fed = "", 0
         self._read_input: Callable[[], bytes | None] | None = None
@@ -109,14 +110,14 @@ class Watch:
         idle = min(_PAUSE_WHEN_IDLE if self._started else _PAUSE_IN_QUEUE, (now - self._heard) / 20)
         longest = _LONGEST_PAUSE if here and self._started else pause if self._stopping else max(pause, idle)
         while (waited := time.monotonic() - now) < longest:
-            time.sleep(pause / 10)
+            time.sleep(pause / 4)
             if self._observer.leaving or (not self._stopping and (self._progress.cancelled or stop())):
                 return
             if here and self._is_due(waited >= pause, seen):
                 return
 
     def _is_due(self, rested: bool, seen: int) -> bool:
-        """A poll starts six processes, which take the cores from the job. On this machine its files say when."""
+        """On this machine, the job's files say when to poll."""
         folder = Path(self._folder.path)
         with suppress(OSError):  # the next poll tells what is wrong
             grown = seen != sum((folder / name).stat().st_size for name in ("stdout", "stderr"))
@@ -124,6 +125,18 @@ class Watch:
         return True
 
     def _poll(self, stdout_at: int, stderr_at: int) -> tuple[Ending | None, dict[Stream, bytes]]:
+        """A shell's poll starts six processes. On this machine they would take the cores from the job."""
+        if self._folder.host.is_local and self._started and time.monotonic() - self._asked < _BETWEEN_SHELLS:
+            folder = Path(self._folder.path)
+            with suppress(OSError):  # the shell tells what is wrong
+                if not (folder / "exit").exists():
+                    out, err = _chunk(folder / "stdout", stdout_at), _chunk(folder / "stderr", stderr_at)
+                    self._report("")
+                    return None, {"stdout": out, "stderr": err}
+        self._asked = time.monotonic()
+        return self._poll_by_shell(stdout_at, stderr_at)
+
+    def _poll_by_shell(self, stdout_at: int, stderr_at: int) -> tuple[Ending | None, dict[Stream, bytes]]:
         scheduler, record = self._scheduler, self._job.record
         alive, why = (scheduler.is_alive(), "") if isinstance(scheduler, NoScheduler) else self._look_at_queue()
         # The order matters: a job that is gone has written its exit file, and before that all of its output.
@@ -169,3 +182,9 @@ class Watch:
         if why and why != self._told:
             self._told = why
             self._observer.notice(f"{waiting}.")
+
+
+def _chunk(path: Path, start: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(start)
+        return file.read(_CHUNK)
