@@ -1,14 +1,17 @@
-"""How far predictions are from measured runs, and how fast a replay is.
+"""How far predictions are from measured runs, and how fast a replay is. An error is the median of its pairs' sizes.
 
 It needs Open MPI, two idle cores, and 1 GB of memory. Name `replay`, `tcp` or `speed` to run only those parts.
 """
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +24,12 @@ from remote.job import Observer
 from tracer.trace import Collectives, Intervals, Messages, Ranks, Regions, State, Threads, Trace
 from viz.analysis.index import Index
 from viz.analysis.machines.files import find_machine
-from viz.analysis.machines.fitting import describe_machine, doubts_about
+from viz.analysis.machines.model import Machine
 from viz.analysis.nesting import computing_time
 from viz.analysis.prediction.replaying import predict
 from viz.analysis.prediction.what_if import WhatIf
 
-REPEATS = 3
+REPEATS = 7
 CASES = [
     ("pi", {"n": "40000000"}),
     ("mandelbrot", {"balance": "static"}),
@@ -40,25 +43,43 @@ CASES = [
 ]
 HOSTS = """format = 1
 [hosts.local]
-setup = "{}"
-# Unbound ranks may start on one core, and stay there for longer than these runs take.
-launcher = "mpiexec --allow-run-as-root --mca pml ob1 --use-hwthread-cpus --bind-to hwthread"
+setup = "{setup}"
+launcher = "mpiexec --allow-run-as-root --mca pml ob1 --use-hwthread-cpus --bind-to hwthread {witness}"
 """
 SHARED_MEMORY = "export OMPI_MCA_btl=^tcp,openib,ofi,uct"
 TCP = "export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo"
+SAME = 1.5  # two times of a cache line's way that differ by less show the same placing of the cores
+
+
+class Witnessed(NamedTuple):
+    result: Trace | Machine
+    hops: tuple[float, ...]  # what witness.c measured before and after
+
+
+def on_one_machine(*jobs: Witnessed) -> bool:
+    hops = [hop for job in jobs for hop in job.hops]
+    return max(hops) < SAME * min(hops)
 
 
 class Transport:
     """This machine, with a `setup` that chooses how MPI carries messages."""
 
-    def __init__(self, folder: Path, name: str, setting: str) -> None:
+    def __init__(self, folder: Path, name: str, setup: str) -> None:
         self.folder, self.hosts = folder, folder / f"{name}.toml"
-        self.hosts.write_text(HOSTS.format(setting))
-        os.environ["RANKLOOM_HOSTS"] = str(self.hosts)
-        self.machine = calibrate(Calibration(folder=folder / "run"), Observer(), Progress())
-        print(f"\n== {name}", describe_machine(self.machine), *doubts_about(self.machine), sep="\n", flush=True)
+        witness = f"-x LD_PRELOAD={folder}/witness.so -x WITNESS={folder}/witness.txt"
+        self.hosts.write_text(HOSTS.format(setup=setup, witness=witness))
+        self.machines: list[Witnessed] = []
+        self.runs: dict[str, list[Witnessed]] = {name: [] for name, _ in CASES}
 
-    def run(self, example: str, parameters: dict[str, str]) -> Trace:
+    def _witnessed(self, result: Trace | Machine) -> Witnessed:
+        return Witnessed(result, tuple(map(float, (self.folder / "witness.txt").read_text().split()[-2:])))
+
+    def calibrate(self) -> None:
+        os.environ["RANKLOOM_HOSTS"] = str(self.hosts)
+        machine = calibrate(Calibration(folder=self.folder / "run"), Observer(), Progress())
+        self.machines.append(self._witnessed(machine))
+
+    def run(self, example: str, parameters: dict[str, str]) -> None:
         os.environ["RANKLOOM_HOSTS"] = str(self.hosts)
         source = load_drawing(path := find_example(example).path)
         request = RunRequest(
@@ -66,33 +87,47 @@ class Transport:
         )
         result = run_drawing(request, Observer(), Progress())
         assert result.manifest.status == "succeeded", result.manifest.findings
-        return result.required_trace()
+        self.runs[example].append(self._witnessed(result.required_trace()))
 
 
-def row(name: str, trace: Trace, measured: float, predicted: float) -> float:
-    in_mpi, error = 1 - computing_time(trace).max() / trace.duration, predicted / measured - 1
-    print(f"{name:<14}{in_mpi:>8.0%}{measured / 1e6:>11.1f} ms{predicted / 1e6:>11.1f} ms{error:>+9.1%}", flush=True)
-    return abs(error)
+def table(title: str, traced: Transport, target: Transport, goal: str) -> None:
+    """Each trace on each calibration of the target, against itself or else against each run there."""
+    print(f"\n{title}\n{'example':<14}{'in MPI':>8}{'measured':>14}{'same placing':>14}{'pairs':>7}{'any placing':>14}")
+    columns = [], []
+    for name, runs in traced.runs.items():
+        alike, every = [], []
+        for run, machine in product(runs, target.machines):
+            predicted = predict(Index(run.result), machine.result).duration
+            for real in [run] if target is traced else target.runs[name]:
+                every.append(predicted / real.result.duration - 1)
+                alike += every[-1:] * on_one_machine(run, machine, real)
+        in_mpi = median(1 - computing_time(run.result).max() / run.result.duration for run in runs)
+        measured = median(run.result.duration for run in target.runs[name]) / 1e6
+        errors = [median(map(abs, each)) if each else np.nan for each in (alike, every)]
+        print(f"{name:<14}{in_mpi:>8.0%}{measured:>11.1f} ms{errors[0]:>14.1%}{len(alike):>7}{errors[1]:>14.1%}")
+        for column, error in zip(columns, errors, strict=True):
+            column.append(error)
+    for word, figure in (("Median", np.median), ("Worst", np.max)):
+        print(f"{word:<36}{figure(columns[0]):>14.1%}{figure(columns[1]):>21.1%}")
+    print(goal, flush=True)
 
 
 def errors(parts: list[str], folder: Path) -> None:
-    head = f"\n{'example':<14}{'in MPI':>8}{'measured':>14}{'predicted':>14}{'error':>9}"
-    shared, traces, found = Transport(folder, "shared memory", SHARED_MEMORY), {}, []
-    print(f"\nEach trace replayed on the machine that it ran on; the middle error of {REPEATS} runs.{head}")
-    for name, parameters in CASES:
-        traces[name] = [shared.run(name, parameters) for _ in range(REPEATS)]
-        pairs = [(trace, predict(Index(trace), shared.machine).duration) for trace in traces[name]]
-        trace, predicted = sorted(pairs, key=lambda pair: pair[1] / pair[0].duration)[REPEATS // 2]
-        found.append(row(name, trace, trace.duration, predicted))
-    print(f"Median error {median(found):.1%} (target 5%), worst {max(found):.1%} (target 15%)")
+    source = Path(__file__).with_name("programs") / "witness.c"
+    subprocess.run(["mpicc", "-O2", "-shared", "-fPIC", source, "-o", folder / "witness.so"], check=True)
+    shared, tcp = Transport(folder, "shared", SHARED_MEMORY), Transport(folder, "tcp", TCP)
+    transports = [shared, tcp] if "tcp" in parts else [shared]
+    for _ in range(REPEATS):  # in turns, since the machine's speed wanders
+        for transport in transports:
+            transport.calibrate()
+        for (name, parameters), transport in product(CASES, transports):
+            transport.run(name, parameters)
+    for transport in transports:
+        print("A cache line's way, before and after each calibration, in ns:", end="")
+        print(*(f"  {a * 1e9:.0f} {b * 1e9:.0f}" for a, b in (each.hops for each in transport.machines)), sep=",")
+    table("Each trace replayed on the machine that it ran on", shared, shared, "Targets: median 5%, worst 15%")
     if "tcp" in parts:
-        tcp, found = Transport(folder, "TCP on loopback", TCP), []
-        print(f"\nPredicted from the shared-memory traces, then run over TCP; medians of {REPEATS} runs.{head}")
-        for name, parameters in CASES:
-            expected = median(predict(Index(trace), tcp.machine).duration for trace in traces[name])
-            runs = sorted((tcp.run(name, parameters) for _ in range(REPEATS)), key=lambda trace: trace.duration)
-            found.append(row(name, runs[REPEATS // 2], runs[REPEATS // 2].duration, expected))
-        print(f"Median error {median(found):.1%} (target 15%), worst {max(found):.1%}")
+        table("Predicted from shared memory for TCP, against runs there", shared, tcp, "Target: median 15%")
 
 
 def halo_trace(ranks: int, rounds: int) -> Trace:
