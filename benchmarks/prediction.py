@@ -160,12 +160,15 @@ def speed() -> None:
     print(f"\nStarting numba, and compiling if that is not cached: {time.perf_counter() - began:.1f} s")
     print("Million calls a second (target 5), from a trace in memory to the predicted one")
     for ranks in (4, 64, 4096):
-        index, rates = Index(halo_trace(ranks, 1_000_000 // ranks)), []
-        for what_if in (WhatIf(), WhatIf(latency=2)):
-            began = time.perf_counter()
-            predict(index, machine, what_if)
-            rates.append(len(index.trace.intervals) / (time.perf_counter() - began) / 1e6)
-        print(f"{ranks:>6,} ranks, 3 million calls: {rates[0]:5.1f} at first, {rates[1]:5.1f} for a further what-if")
+        trace, rates = halo_trace(ranks, 1_000_000 // ranks), []
+        for _ in range(REPEATS):
+            index = Index(trace)
+            for what_if in (WhatIf(), WhatIf(latency=2)):
+                began = time.perf_counter()
+                predict(index, machine, what_if)
+                rates.append(len(trace.intervals) / (time.perf_counter() - began) / 1e6)
+        first, further = median(rates[::2]), median(rates[1::2])
+        print(f"{ranks:>6,} ranks, 3 million calls: {first:5.1f} at first, {further:5.1f} for a further what-if")
 
 
 if __name__ == "__main__":

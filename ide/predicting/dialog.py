@@ -23,7 +23,7 @@ from ide.hosts.visiting import VisitingDialog
 from ide.predicting.sliders import Sliders
 from ide.properties.form import plain_label
 from ide.results.pane import Results
-from ide.workflows.calibrating import Calibration, calibrate, keep_machine, kept_machines
+from ide.workflows.calibrating import Calibration, calibrate
 from ide.workflows.predicting import predicted_name, prediction_in_words, save_prediction
 from ide.workflows.results import RunResult
 from remote.job import Observer
@@ -31,7 +31,7 @@ from tracer.runs import RunFolder
 from tracer.trace import Trace
 from viz.analysis.comparison import Comparison
 from viz.analysis.index import Index
-from viz.analysis.machines.files import DEFAULT, find_machine, typical_machines
+from viz.analysis.machines.files import DEFAULT, find_machine, keep_machine, kept_machines, typical_machines
 from viz.analysis.machines.fitting import doubts_about
 from viz.analysis.machines.model import Machine
 from viz.analysis.prediction.replaying import assumptions, predict

@@ -46,7 +46,7 @@ class SimulateAction(QAction):
             dialog.ranks.setValue(run.ranks)
         dialog.offer(self._measured[1] if self._measured and self._measured[0] == run.drawing.name else None)
         if dialog.exec():
-            earlier = Path(text) if (text := dialog.earlier.text().strip()) else None
+            earlier = [Path(text) for field in (dialog.earlier, dialog.other) if (text := field.text().strip())]
             machine = dialog.machine.currentText().strip() or dialog.machine.itemText(0)
             self._start(
                 SimulationRequest(run.drawing, dialog.ranks.value(), run.like, run.parameters, machine, earlier)

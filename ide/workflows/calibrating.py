@@ -1,12 +1,8 @@
 """Measuring a host: the benchmarks run there like any program, and a model is fitted to what they print."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import quote
-
-from platformdirs import user_data_path
 
 from groundwork.errors import FindingsError, UserError
 from groundwork.files import MEBIBYTE, read_bytes
@@ -15,7 +11,6 @@ from ide.workflows.faults import Origins
 from ide.workflows.jobs import Plan, begin_manifest, carry_out
 from remote.hosts import LOCAL, Host, find_host
 from remote.job import Job, Observer, Program
-from viz.analysis.machines.files import save_machine
 from viz.analysis.machines.fitting import BENCHMARKS, fit_machine
 from viz.analysis.machines.model import Machine
 
@@ -28,22 +23,6 @@ class Calibration:
     ranks: int | None = None
     changes: Mapping[str, str] = field(default_factory=dict)  # to the host's job settings
     folder: Path | None = None  # for the benchmarks' run; by default a new one in the user's data folder
-
-
-def _machines_folder() -> Path:
-    return user_data_path("rankloom", appauthor=False) / "machines"
-
-
-def keep_machine(machine: Machine) -> Path:
-    """In the user's data folder, in place of the host's last model."""
-    path = _machines_folder() / f"{quote(machine.name, safe='')}.json"
-    save_machine(machine, path)
-    return path
-
-
-def kept_machines() -> list[Path]:
-    """The newest last."""
-    return sorted((path for path in _machines_folder().glob("*.json") if path.is_file()), key=os.path.getmtime)
 
 
 def calibrate(request: Calibration, observer: Observer, progress: Progress) -> Machine:

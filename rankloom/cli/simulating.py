@@ -12,6 +12,10 @@ from rankloom.cli.parameters import given_parameters
 from rankloom.cli.running import FolderOption
 from rankloom.cli.streams import Exit, say, tell_notes
 
+_LIKE_HELP = (
+    "Take costs, turns and sizes from this run of the drawing. Several show how costs change with ranks."
+)
+
 
 def simulate(
     file: DrawingArgument,
@@ -23,8 +27,8 @@ def simulate(
         typer.Option("--machine", metavar="M", help="A machine model's file or name; shared-memory by default."),
     ] = None,
     like: Annotated[
-        Path | None,
-        typer.Option("--like", metavar="RUN", help="Take costs, turns and sizes from this run of the drawing."),
+        list[Path] | None,
+        typer.Option("--like", metavar="RUN", help=_LIKE_HELP),
     ] = None,
     assume: Annotated[
         list[str] | None,
@@ -41,7 +45,9 @@ def simulate(
     source = load_drawing(file)
     parameters = given_parameters(list(source.drawing.parameters), settings or [], [])
     assumed = dict(map(assumption, assume or []))
-    request = SimulationRequest(source.drawing, ranks, source, parameters, machine or DEFAULT, like, assumed, folder)
+    request = SimulationRequest(
+        source.drawing, ranks, source, parameters, machine or DEFAULT, like or (), assumed, folder
+    )
     result = simulate_drawing(request, Progress())
     trace = result.required_trace()
     tell_findings(result)

@@ -7,10 +7,11 @@ from tests.simulation.drawings import EMPTY, MACHINE, drawing, simulated
 from tests.viz.traces import MS, handover
 from tracer.trace import Supersteps
 from viz.analysis.index import Index
-from viz.analysis.machines.files import save_machine
+from viz.analysis.machines.files import keep_machine, save_machine
 from viz.analysis.supersteps import superstep_profile
 from viz.report.plot import Page, plot_view
 from viz.views.charts.bsp import BspChart
+from viz.views.focus import Focus
 
 STEPS = """
     - {code: uneven, c: ;, cost: 1e-3 * (me + 1)}
@@ -55,3 +56,11 @@ def test_a_trace_s_own_supersteps_come_first():
     found = superstep_profile(Index(replace(handover(), supersteps=own)))
     assert (found.work.tolist(), found.h.tolist()) == ([30 * MS, 55 * MS], [0, 64])
     assert found.end.tolist() == [30 * MS, 95 * MS]
+
+
+def test_a_calibrated_host_is_offered_by_its_name(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    keep_machine(MACHINE.model_copy(update={"name": "campus"}))
+    chart = BspChart(Index(simulated(drawing(STEPS, "a: 'char[100]'"), 4)))
+    assert chart.offered()["machine"] == ("shared-memory", "gigabit-ethernet", "infiniband", "campus")
+    assert chart.measure(Focus(0, chart.trace.duration), {"machine": "campus"}).terms[0, 2] == 2 * EMPTY / 1e9

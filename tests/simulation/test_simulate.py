@@ -73,7 +73,7 @@ def test_a_real_run_gives_turns_and_costs_and_is_repeated_event_for_event(comman
     real, source = open_run(tmp_path / "real").trace, load_drawing(HEAT)
 
     def like_it(ranks):
-        request = SimulationRequest(source.drawing, ranks, earlier=tmp_path / "real", folder=tmp_path / "like")
+        request = SimulationRequest(source.drawing, ranks, earlier=[tmp_path / "real"], folder=tmp_path / "like")
         return simulate_drawing(request, Progress()).trace
 
     def inside(trace):
@@ -96,3 +96,16 @@ def test_a_step_without_a_cost_is_named_or_takes_the_times_of_a_run(command, tmp
     command("simulate", farm, "-n", 3, "-o", tmp_path / "a")
     command("simulate", bare, "-n", 3, "-o", tmp_path / "b", "--like", tmp_path / "a")
     assert open_run(tmp_path / "b").trace.duration == pytest.approx(open_run(tmp_path / "a").trace.duration, rel=0.02)
+
+
+def test_runs_of_two_sizes_tell_how_a_step_without_a_cost_shrinks(command, tmp_path):
+    pi, bare = find_example("pi").path, tmp_path / "pi.loom.yaml"
+    bare.write_text("".join(line for line in pi.read_text().splitlines(True) if "cost:" not in line))
+    for ranks in (2, 4, 16):
+        command("simulate", pi, "-n", ranks, "-o", tmp_path / str(ranks))
+    likes = "--like", tmp_path / "2", "--like", tmp_path / "4"
+    assert "fitted to runs on 2 and 4 ranks" in command("simulate", bare, "-n", 16, "-o", tmp_path / "fit", *likes)[1]
+    assert open_run(tmp_path / "fit").trace.duration == pytest.approx(open_run(tmp_path / "16").trace.duration, 1e-3)
+    command("simulate", pi, "-n", 4, "-p", "n=1000", "-o", tmp_path / "4")
+    code, said = command("simulate", bare, "-n", 16, *likes)
+    assert code == 2 and "other parameters" in said

@@ -1,7 +1,7 @@
 """Simulating a drawing: from a request to a run folder."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -20,7 +20,7 @@ from groundwork.progress import Progress
 from groundwork.words import counted
 from ide.workflows.folders import claim_run_folder, clear_run, prune_runs
 from ide.workflows.results import RunResult
-from ide.workflows.simulating.learning import LABEL, EarlierRun
+from ide.workflows.simulating.learning import LABEL, EarlierRun, fitted_timings
 from ide.workflows.simulating.network import ModelNetwork
 from ide.workflows.sources import located_in
 from tracer.runs import Manifest, MarkedStep
@@ -38,7 +38,7 @@ class SimulationRequest:
     source: DrawingFile | None = None  # the file that it came from, perhaps edited since
     parameters: Mapping[str, str] = field(default_factory=dict)
     machine: str = DEFAULT
-    earlier: Path | None = None  # a run of the drawing
+    earlier: Sequence[Path] = ()  # runs of the drawing
     assumed: Mapping[str, float] = field(default_factory=dict)  # by the id of the step
     folder: Path | None = None  # by default a new one in the user's data folder
 
@@ -53,13 +53,16 @@ def simulate_drawing(request: SimulationRequest, progress: Progress) -> RunResul
         program = analyse(drawing).checked()
         launch = plan_launch(program, request.ranks, request.parameters)
         _check_assumed(program, request.assumed)
-        earlier = EarlierRun(request.earlier, program) if request.earlier else None
-        timings = earlier.timings(network, progress) if earlier else Timings()
-        assumptions = Assumptions(request.assumed, earlier.observed() if earlier else {})
+        runs = [EarlierRun(path, program) for path in request.earlier]
+        runs.sort(key=lambda run: abs(math.log(run.manifest.ranks / request.ranks)))
+        timings = fitted_timings(runs, launch, network, progress) if runs else Timings()
+        assumptions = Assumptions(request.assumed, runs[0].observed() if runs else {})
         simulated = simulate(program, launch, network, assumptions, timings, progress)
     notes = (f"Simulated on the machine model {machine.label}: nothing was measured.", *_notes(simulated, program))
-    if earlier:
-        notes += (f"The code steps' times are fitted to a run on {counted(earlier.manifest.ranks, 'rank')}.",)
+    if runs:
+        *fewer, most = sorted({run.manifest.ranks for run in runs})
+        which = f"runs on {', '.join(map(str, fewer))} and" if fewer else "a run on"
+        notes += (f"The code steps' times are fitted to {which} {counted(most, 'rank')}.",)
     trace = replace(simulated.trace, notes=notes)
     manifest = Manifest(
         name=drawing.name + LABEL,
@@ -72,7 +75,7 @@ def simulate_drawing(request: SimulationRequest, progress: Progress) -> RunResul
         processes=[(team.name, count) for team, count in launch.counts.items()],
     )
     progress.report("Writing the trace")
-    inputs = [path for path in (source and source.path, request.earlier) if path]
+    inputs = [path for path in (source and source.path, *request.earlier) if path]
     run = claim_run_folder(request.folder, manifest.name, inputs)
     if run.manifest_file.exists():
         clear_run(run)

@@ -1,12 +1,12 @@
-"""What an earlier run of a drawing tells a simulation: its loops' turns, its sizes, and its code steps' times."""
+"""What earlier runs of a drawing tell a simulation: its loops' turns, its sizes, and its code steps' times."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from codegen.meaning.launch import plan_launch
+from codegen.meaning.launch import Launch, plan_launch
 from codegen.meaning.program import Block, Code, For, If, Marked, Program, While, statements_in
 from codegen.simulator import Assumptions, Network, Timings, simulate
 from codegen.simulator.inputs import Asked
@@ -19,12 +19,13 @@ from tracer.trace import NONE, Role
 
 LABEL = " (simulated)"  # ends the name of a simulated run
 _MOST_DURATIONS = 100_000
+_POWERS = -3, 2  # a fit beyond these is noise
 
 
 class EarlierRun:
     def __init__(self, path: Path, program: Program) -> None:
         result, where = open_run(path), Place(str(path))
-        self.manifest, self._program = result.manifest, program
+        self.manifest, self.program, self.where = result.manifest, program, where
         self._trace = trace = result.required_trace()
         if not trace.complete:
             raise UserError("This run did not finish, so its counts would mislead.", "Name one that did.", where)
@@ -57,11 +58,14 @@ class EarlierRun:
         durations = {step: each[:_MOST_DURATIONS].tolist() for step, each in times.items()}
         if not any(coded[step].cost for step in times):
             return Timings({}, durations)
-        known = {symbol.name for symbol in self._program.parameters}
+        known = {symbol.name for symbol in self.program.parameters}
         parameters = {name: value for name, value in self.manifest.parameters.items() if name in known}
-        launch = plan_launch(self._program, self.manifest.ranks, parameters)
-        again = simulate(self._program, launch, network, Assumptions({}, self.observed()), Timings(), progress)
+        launch = plan_launch(self.program, self.manifest.ranks, parameters)
+        again = simulate(self.program, launch, network, Assumptions({}, self.observed()), Timings(), progress)
         return Timings({s: float(times[s].sum()) / again.stated[s] for s in times if again.stated.get(s)}, durations)
+
+    def mean_time(self, step: str) -> float:
+        return float(self._durations(step).mean()) if self._counts[step] else 0
 
     def _entries(self, block: Block) -> int | None:
         return next((self._counts[_id(step)] for step in block if isinstance(step, Marked)), None)
@@ -87,6 +91,27 @@ class EarlierRun:
                 sizes = np.maximum(sizes, parts.bytes_received[own]) if "Bcast" in name else sizes
             if len(sizes):
                 yield (step, "elements"), float(sizes.mean())
+
+
+def fitted_timings(runs: Sequence[EarlierRun], launch: Launch, network: Network, progress: Progress) -> Timings:
+    """Those of the first run. The times of a step without a cost follow the power of the ranks that fits all runs."""
+    first = runs[0]
+    timings, counts = first.timings(network, progress), {team.name: count for team, count in launch.counts.items()}
+    for run in runs:
+        if run.manifest.parameters != first.manifest.parameters:
+            advice = "Name runs that differ in their ranks alone, or give the code steps a cost."
+            raise UserError(f"This run had other parameters than {first.where.file}.", advice, run.where)
+    processes, durations = {place.step: place.process or "" for place in first.program.steps}, dict(timings.durations)
+    for step, times in timings.durations.items():
+        seen = [run for run in runs if run.mean_time(step)]
+        sharing = [dict(run.manifest.processes).get(processes[step], 0) for run in seen]
+        now = counts[processes[step]]
+        if len(set(sharing)) < 2 or 0 in sharing:  # a master's work goes with the whole job
+            sharing, now = [run.manifest.ranks for run in seen], sum(counts.values())
+        if len(set(sharing)) > 1 and seen[0] is first:
+            power = np.polyfit(np.log(sharing), np.log([run.mean_time(step) for run in seen]), 1)[0]
+            durations[step] = np.multiply(times, (now / sharing[0]) ** np.clip(power, *_POWERS)).tolist()
+    return Timings(timings.factors, durations)
 
 
 def _id(step: Marked) -> str:

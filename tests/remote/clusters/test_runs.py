@@ -5,6 +5,7 @@ import pytest
 from codegen.examples import find_example
 from codegen.storage.files import load_drawing
 from groundwork.progress import Progress
+from ide.workflows.calibrating import Calibration, calibrate
 from ide.workflows.run import RunRequest, run_drawing
 from tests.remote.running import SIZE_IN_C, SIZE_IN_PYTHON, Person, in_c, trace_of
 from viz.analysis.summary import count_messages
@@ -83,3 +84,10 @@ def test_a_login_node_is_warned_of_before_its_ranks_start(on):
     on("slurm", scheduler="none", nodes=None)(SIZE_IN_C, 1, person, trace=False)
     assert "login node" in told[0] and 'scheduler = "slurm"' in told[0]
     assert told[-1] == b"1 ranks\n"
+
+
+def test_a_cluster_is_calibrated_within_and_between_its_nodes(cluster_hosts, on, tmp_path):
+    machine = calibrate(Calibration("slurm", changes={"nodes": "2"}, folder=tmp_path / "run"), Person(), Progress())
+    assert (machine.name, machine.ranks_per_node, machine.between.bsp.ranks) == ("slurm", 2, 4)
+    assert machine.between != machine.within
+    assert 65_000 < machine.between.eager_limit < 65_536, "that of Open MPI over TCP, less its header"

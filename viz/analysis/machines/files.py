@@ -1,7 +1,10 @@
 """Machine models as files: the user's own, and the typical ones that come with Rankloom."""
 
+import os
 from pathlib import Path
+from urllib.parse import quote
 
+from platformdirs import user_data_path
 from pydantic import ValidationError
 
 from groundwork.errors import UserError, did_you_mean
@@ -18,14 +21,36 @@ def typical_machines() -> list[str]:
     return sorted(path.stem for path in _TYPICAL.glob("*.json"))
 
 
+def _kept_folder() -> Path:
+    return user_data_path("rankloom", appauthor=False) / "machines"
+
+
+def keep_machine(machine: Machine) -> Path:
+    """In the user's data folder, in place of the host's last model."""
+    path = _kept_folder() / f"{quote(machine.name, safe='')}.json"
+    save_machine(machine, path)
+    return path
+
+
+def kept_machines() -> list[Path]:
+    """The newest last."""
+    return sorted((path for path in _kept_folder().glob("*.json") if path.is_file()), key=os.path.getmtime)
+
+
+def named_machines() -> dict[str, Path]:
+    """The default, the other typical ones, and the hosts that have been calibrated."""
+    typical = {name: _TYPICAL / f"{name}.json" for name in (DEFAULT, *typical_machines())}
+    return typical | {path.stem: path for path in kept_machines() if path.stem not in typical}
+
+
 def find_machine(name: str | Path) -> Machine:
-    """A file, or else a typical machine by its name."""
-    path, typical = Path(name), typical_machines()
-    if str(name) in typical and not path.is_file():
-        return load_machine(_TYPICAL / f"{name}.json")
+    """A file, or else a machine by its name."""
+    path, named = Path(name), named_machines()
+    if str(name) in named and not path.is_file():
+        return load_machine(named[str(name)])
     if not path.exists():
-        advice = f"Name a file that 'rankloom calibrate' wrote, or one of {', '.join(typical)}."
-        raise UserError(f"There is no machine model '{name}'.", did_you_mean(str(name), typical, advice))
+        advice = f"Name a file that 'rankloom calibrate' wrote, or one of {', '.join(named)}."
+        raise UserError(f"There is no machine model '{name}'.", did_you_mean(str(name), named, advice))
     return load_machine(path)
 
 

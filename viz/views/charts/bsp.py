@@ -8,7 +8,7 @@ import numpy as np
 from groundwork.words import counted, format_bytes, format_seconds
 from tracer.table import Floats, Ints
 from tracer.trace import State
-from viz.analysis.machines.files import DEFAULT, find_machine, typical_machines
+from viz.analysis.machines.files import DEFAULT, find_machine, named_machines
 from viz.analysis.supersteps import superstep_profile
 from viz.views.charts.chart import NO_EVENTS, Chart
 from viz.views.charts.marks import draw_bar
@@ -51,7 +51,7 @@ class BspChart(Chart[Figures]):
     file_choices = frozenset({"machine"})
 
     def offered(self) -> Mapping[str, tuple[str, ...]]:
-        return {"machine": tuple(dict.fromkeys([DEFAULT, *typical_machines()]))}
+        return {"machine": tuple(named_machines())}
 
     def measure(self, focus: Focus, options: Options) -> Figures:
         machine, ranks = find_machine(options.get("machine", DEFAULT)), len(self.trace.ranks)
