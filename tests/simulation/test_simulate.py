@@ -109,3 +109,9 @@ def test_runs_of_two_sizes_tell_how_a_step_without_a_cost_shrinks(command, tmp_p
     command("simulate", pi, "-n", 4, "-p", "n=1000", "-o", tmp_path / "4")
     code, said = command("simulate", bare, "-n", 16, *likes)
     assert code == 2 and "other parameters" in said
+
+
+def test_a_simulated_study_takes_its_turns_from_a_run(command, tmp_path):
+    command("simulate", HEAT, "-n", 2, "-o", tmp_path / "run", "--assume", f"{LOOP}=2")
+    code, said = command("scale", HEAT, "-n", "2,4", "--simulate", "--like", tmp_path / "run", "-o", tmp_path / "study")
+    assert code == 0 and "2 of 2 runs done" in said

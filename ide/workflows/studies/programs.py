@@ -61,7 +61,7 @@ def run_point(design: Design, point: Point, folder: Path, observer: Observer, pr
         source = load_drawing(path)
         values = {name: value for name, value in values.items() if name in source.drawing.parameters}
         if model := design.simulation:
-            like = Path(model.like) if model.like and not point.baseline else None
+            like = [Path(model.like)] if model.like and not point.baseline else []
             assumed = {} if point.baseline else model.assumed
             wanted = SimulationRequest(source.drawing, point.ranks, source, values, model.machine, like, assumed, run)
             return simulate_drawing(wanted, progress)
