@@ -8,7 +8,7 @@ from PySide6.QtCore import QMimeData, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QListWidget, QListWidgetItem, QMenu
 
-from codegen.examples import list_examples
+from codegen.examples import all_examples
 from codegen.model.kinds import KINDS, Family
 from codegen.patterns import PATTERNS
 from ide.theme import icon, kind_colour
@@ -145,5 +145,5 @@ class Palette(_Choices):
 class Examples(_Choices):
     def __init__(self) -> None:
         super().__init__("Examples")
-        for example in list_examples():
-            self._add(example.name, icon("file-outline"), example.summary)
+        for example in all_examples():
+            self._add(example.name, icon("file-outline" if example.is_drawing else "code-braces"), example.summary)

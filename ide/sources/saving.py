@@ -30,7 +30,7 @@ class SourceSaver(QObject):
         self._worker.close()
 
     def save(self) -> bool:
-        if self._pane.sources and self._pane.sources.of_run:
+        if self._pane.sources and self._pane.sources.is_kept:
             return self.save_copy()
         return all(map(self._save, self._pane.unsaved))
 

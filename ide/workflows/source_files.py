@@ -23,7 +23,13 @@ class Sources:
     paths: tuple[Path, ...]  # what is run: files or one folder; none for the sources of a traced command
     root: Path
     files: tuple[Path, ...]
-    of_run: bool = False  # then they are a record, and are saved only as a copy
+    of_run: bool = False
+    of_example: bool = False
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether they must stay as they are, and so are saved only as a copy."""
+        return self.of_run or self.of_example
 
     @property
     def name(self) -> str:

@@ -14,18 +14,20 @@ from rankloom.cli.streams import say, show
 
 def examples() -> None:
     """List the examples."""
-    from codegen.examples import list_examples
+    from codegen.examples import all_examples
 
-    found = list_examples()
+    found = all_examples()
     width = max(len(example.name) for example in found)
     show("\n".join(f"{example.name:<{width}}  {example.summary}" for example in found))
 
 
 def new(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The drawing to make, NAME.loom.yaml.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="The drawing to make, NAME.loom.yaml; for sources, a folder.")
+    ],
     example_name: Annotated[str, typer.Option("--from", metavar="EXAMPLE", help="See 'rankloom examples'.")],
 ) -> None:
-    """Start a drawing from an example."""
+    """Start a drawing, or a folder of sources, from an example."""
     from codegen.examples import find_example
     from codegen.storage.attachments import copy_attached_files
     from codegen.storage.files import load_drawing
@@ -33,8 +35,18 @@ def new(
     example = find_example(example_name)
     if file.exists() or file.is_symlink():
         raise UserError("This exists already.", "Choose another name, or delete it first.", Place(str(file)))
-    write_atomically(file, read_text(example.path))
-    copy_attached_files(load_drawing(example.path).drawing, example.path.parent, file.parent)
+    if example.is_drawing:
+        write_atomically(file, read_text(example.path))
+        copy_attached_files(load_drawing(example.path).drawing, example.path.parent, file.parent)
+    elif [source.suffix for source in example.files] == [file.suffix]:
+        write_atomically(file, read_text(example.files[0]))
+    elif file.suffix in {".yaml", ".yml", *(source.suffix for source in example.files)} - {""}:
+        names = ", ".join(source.name for source in example.files)
+        advice = f"Name a folder, as in: rankloom new {example.name} --from {example.name}"
+        raise UserError(f"The example '{example.name}' is made of sources: {names}.", advice, Place(str(file)))
+    else:
+        for source in example.files:
+            write_atomically(file / source.name, read_text(source))
     say(f"Wrote {file}")
 
 
