@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from groundwork.progress import Progress
-from remote.doctor import Check, describe, try_out
+from remote.doctor import Check, describe, examine_target, try_out
 from remote.environment import LOGIN_SHELL
 from remote.hosts import Host
 from remote.job import Observer
@@ -32,6 +32,8 @@ def survey(host: Host, observer: Observer, progress: Progress, prove: bool) -> S
     with closing(connect(host, observer, progress)) as transport:
         progress.report("Looking for the scheduler, the compilers and MPI")
         site = Site.probe(host, transport, "any", progress)
+        if host.is_target:
+            return Survey(site.host, examine_target(site, observer, progress, prove), [])
         site = replace(site, facts=Site.probe(host, transport, "python", progress).facts | site.facts)
         found = Survey(site.host, describe(site), choose_scheduler(site.host).partitions(transport))
         if not site.facts.get("c.wrapper") and (modules := _mpi_modules(site)):

@@ -11,7 +11,7 @@ from threading import Thread
 from groundwork.errors import FindingsError, UserError
 from groundwork.findings import Finding, Place
 from groundwork.progress import Cancelled, Progress
-from remote import linkage, outcomes
+from remote import linkage, outcomes, standalone
 from remote.collecting import Download
 from remote.folder import HostFolder, JobFolder
 from remote.job import Observer, Outcome
@@ -164,7 +164,11 @@ class Attendance:
             )
         remarks = record.remarks + outcome.remarks
         ran = outcome.status == "succeeded" or (outcome.finding and outcome.finding.kind == "crash")
-        if record.trace and ran and not any(run.raw.glob("*.notes")):
+        if record.linkage == standalone.STANDALONE:
+            outcome = standalone.as_one_program(outcome, self._folder.host)
+            if record.trace and outcome.status == "succeeded" and not any(run.raw.glob("*")):
+                remarks += (standalone.why_untraced(self._folder.host),)
+        elif record.trace and ran and not any(run.raw.glob("*.notes")):
             remarks += (self._why_untraced(outcome.status == "succeeded"),)
         return replace(outcome, remarks=remarks)
 

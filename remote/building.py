@@ -26,7 +26,7 @@ def build_program(folder: JobFolder, program: Program, progress: Progress) -> Re
     top = posixpath.relpath("/", f"/work/{program.folder}")
     linker = folder.site.compiler(program.language)
     compilers, steps, inputs = [linker], [], [_operand(name, program) for name in program.sources]
-    libraries = ["-lm"]
+    libraries = [*[f"-L{top}/api"] * bool(program.library), "-lm"]
     if program.recipe == "apart":
         inputs = []
         for number, name in enumerate(in_compiling_order(program.sources, program.files)):
@@ -80,6 +80,11 @@ def build_monitor(folder: JobFolder, sources: Mapping[str, bytes], progress: Pro
         cause = first_error(reply.stdout) or reply.complaint
         message = f"The monitoring library cannot be built on {folder.site.host.label}: {cause}."
         raise UserError(message, "Check the host with 'rankloom doctor', or run without a trace.", kind="host_setup")
+
+
+def build_once(folder: JobFolder, product: str, command: str, compiler: str, stage: str, progress: Progress) -> Reply:
+    """For a command that tells all that its product depends on, but for the compiler's identity."""
+    return _build(folder, product, command, _key(compiler, command, {}), stage, progress)
 
 
 def first_error(log: bytes) -> str:

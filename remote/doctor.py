@@ -14,6 +14,7 @@ from remote.launchers import choose_launcher
 from remote.pipeline import run_connected
 from remote.schedulers import choose_scheduler
 from remote.site import Site
+from remote.standalone import standalone_site
 from remote.transports import connect
 from remote.transports.base import last_words
 from tracer.runs import RunFolder
@@ -34,6 +35,15 @@ ranks = numpy.ones(1, "i")
 MPI.COMM_WORLD.Allreduce(MPI.IN_PLACE, ranks)
 print(f"ranks={ranks[0]}")
 """
+_IN_TASKS = b"""#include "rankloom_tasks.h"
+int main(void) {
+    static char trace[4096];
+    rankloom_start(trace, sizeof trace);
+    rankloom_mark("here");
+    return rankloom_stop();
+}
+"""
+_TASKS_PROGRAM = Program("doctor", "c", {"doctor.c": _IN_TASKS}, ("doctor.c",))
 _C_PROGRAM = Program("doctor", "c", {"doctor.c": _IN_C}, ("doctor.c",))
 _PYTHON_PROGRAM = Program("doctor", "python", {"doctor.py": _IN_PYTHON}, ("doctor.py",))
 
@@ -53,6 +63,8 @@ def examine(host: Host, observer: Observer, progress: Progress) -> list[Check]:
     try:
         with closing(connect(host, observer, progress)) as transport:
             site = Site.probe(host, transport, "python", progress)
+            if host.is_target:
+                return examine_target(site, observer, progress, prove=True)
             checks = describe(site)
             if all(check.ok or not check.needed for check in checks):
                 languages: list[Language] = ["c", "python"] if all(check.ok for check in checks) else ["c"]
@@ -60,6 +72,32 @@ def examine(host: Host, observer: Observer, progress: Progress) -> list[Check]:
             return checks
     except UserError as error:
         return [_failed("Host", error)]
+
+
+def examine_target(site: Site, observer: Observer, progress: Progress, prove: bool) -> list[Check]:
+    """For a host that names a compiler or a runner. It needs no MPI."""
+    checks = describe(site)[:1]
+    try:
+        tools = standalone_site(site, bool(site.host.cxx), progress)
+    except UserError as error:
+        return [*checks, _failed("Tools", error)]
+    checks.append(Check("C compiler", True, _compiler(tools, "c")))
+    checks.append(Check("Runner", True, tools.facts["runner"] or "none: programs are started as they are"))
+    if prove:
+        checks.append(_check("A program without MPI", lambda: _try_target(site, _Quiet(observer), progress)))
+    return checks
+
+
+def _try_target(site: Site, observer: Observer, progress: Progress) -> str:
+    with TemporaryDirectory() as folder:
+        run = RunFolder(Path(folder))
+        outcome = run_connected(Job(_TASKS_PROGRAM, 1, timeout=60), site.host, site.transport, run, observer, progress)
+        progress.raise_if_cancelled()
+        if fault := outcome.finding or next((each for each in outcome.remarks if each.kind == "no_trace"), None):
+            said = last_words(run.stderr.read_bytes())
+            advice = f"Check 'cc' and 'runner' in {hosts_file()}."
+            raise UserError(fault.message + (said and f" Its last words: {said}."), advice, kind=fault.kind)
+    return "ran and was traced"
 
 
 def describe(site: Site) -> list[Check]:

@@ -30,6 +30,7 @@ _EXPECTED = EXPECTED | {
     "port": "a whole number from 1 to 65535",
     "scheduler": '"none", "slurm", "pbs" or "sge"',
     "setup": "shell commands in quotes",
+    **dict.fromkeys(("cc", "cxx", "runner"), "a command with its options in quotes, on one line"),
 }
 _LOGIN_KEYS = ("address", "port", "user", "key", "known_hosts", "jump", "transport", "keyring")
 
@@ -55,6 +56,20 @@ class Host(Resources):
     mpicxx: Line | None = None
     mpifort: Line | None = None
     mpiexec: Line | None = None
+    cc: Line | None = None
+    cxx: Line | None = None
+    runner: Line | None = None
+
+    @property
+    def is_target(self) -> bool:
+        """Whether it is set up for programs without MPI."""
+        return bool(self.cc or self.cxx or self.runner)
+
+    @property
+    def lacks_address(self) -> bool:
+        """A cross-compiler and its runner may be on this machine."""
+        logs_in = any(getattr(self, key) is not None for key in _LOGIN_KEYS)
+        return self.name != LOCAL and not self.address and (logs_in or not self.is_target)
 
     @property
     def is_local(self) -> bool:
@@ -109,7 +124,7 @@ def changed_host(host: Host, typed: Mapping[str, str], allowed: Iterable[str] = 
         settings.pop(key, None)
         if text.strip():
             settings[key] = text
-    if host.name != LOCAL and "address" not in settings:
+    if Host.model_construct(**settings).lacks_address:
         raise UserError("The host has no address.", "Give its name on the network, or an alias from your ssh config.")
     try:
         return Host.model_validate(settings, strict=False)
@@ -159,7 +174,7 @@ class _HostsFile:
             if name == LOCAL and key in _LOGIN_KEYS:
                 message = f"The host 'local' is this machine, so it takes no '{key}'."
                 raise UserError(message, "Give a remote host another name.", where)
-        if name != LOCAL and "address" not in table:
+        if Host.model_construct(name=name, **table).lacks_address:
             raise UserError(f"Host '{name}' has no address.", 'Add address = "its.host.name".', self._place(name))
         try:
             return Host(name=name, **table)

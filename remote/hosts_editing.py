@@ -22,7 +22,7 @@ def add_host(host: Host) -> None:
     check_new_name(host.name)
     document = _read()
     settings = host.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
-    settings = {"address": settings.pop("address"), **settings}
+    settings = dict(sorted(settings.items(), key=lambda setting: setting[0] != "address"))
     if isinstance(hosts := document.get("hosts"), InlineTable):
         hosts[host.name] = settings
         _write(document.as_string())

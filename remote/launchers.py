@@ -42,6 +42,8 @@ def lay_out(host: Host, ranks: int) -> Layout:
 
 def choose_launcher(site: Site, ranks: int, scratch: str) -> Launcher:
     """The MPI's own mpiexec, which serves under every scheduler, unless the host names another or has none."""
+    if site.is_standalone:
+        return Launcher("no MPI", [], trusted=True)
     host = site.host
     most = _MOST_QUEUED_RANKS
     if not host.has_queue:

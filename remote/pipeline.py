@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from groundwork.errors import UserError
 from groundwork.findings import Finding
 from groundwork.progress import Cancelled, Progress
-from remote import linkage, outcomes, projects
+from remote import libraries, linkage, outcomes, projects, standalone
 from remote.attending import Attendance, Keeper, writing
 from remote.building import build_monitor, build_program
 from remote.collecting import results_script
@@ -64,6 +64,9 @@ def run_connected(
     """As `run_job`, over a transport that is open already. Raises Cancelled if stopped before the job starts."""
     keeper = keeper or Keeper()
     site = persist(lambda: Site.probe(host, transport, job.program.language, progress), observer, progress, False)
+    if standalone.is_standalone(job.program, host):
+        site = standalone.standalone_site(site, job.program.language == "cpp", progress)
+        job = replace(job, ranks=1, program=standalone.with_options(job.program, site))
     if warning := site.login_node_warning:
         observer.notice(f"{warning.message} {warning.advice}")
     folder, attempts = JobFolder(site), 0
@@ -139,14 +142,20 @@ def _prepare(job: Job, folder: JobFolder, progress: Progress) -> _Prepared:
     program, site = job.program, folder.site
     if program.recipe != "command":
         choose_launcher(site, job.ranks, folder.scratch)  # refuse before the work
-    monitor = library_sources() if job.trace else {}
+    monitor = library_sources() if job.trace and not site.is_standalone else {}
     files = {f"api/{name}": content for name, content in (api_sources("c") | api_sources("python")).items()}
     files |= {f"monitor/{name}": content for name, content in monitor.items()}
+    library = libraries.library_for(program)
+    files |= {f"api/{name}": content for name, content in libraries.sources_of(library).items()}
     upload(folder, files, program, progress)
+    if library:
+        job = replace(job, program=libraries.with_library(folder, program, library, job.trace, progress))
     prepared = _build(job, folder, progress)
     if (command := prepared.command) is None:
         return prepared
-    if program.recipe in ("make", "cmake", "command"):
+    if site.is_standalone:
+        prepared = replace(prepared, linked=linkage.Linkage(standalone.STANDALONE))
+    elif program.recipe in ("make", "cmake", "command"):
         words = job.arguments if program.recipe == "command" else command[:1]
         linked = linkage.examine(folder, words, prepared.start, progress)
         folder.site = linkage.site_for(linked, site, progress)
@@ -159,6 +168,8 @@ def _prepare(job: Job, folder: JobFolder, progress: Progress) -> _Prepared:
         build_monitor(folder, monitor, progress)
     built = projects.built_files(folder) if program.recipe in ("make", "cmake") else []
     scripts = job_scripts(job, folder, command, prepared.start)
+    if site.is_standalone:
+        scripts["rank.sh"] = standalone.rank_script(job, folder, command, prepared.start)
     folder.add({**scripts, "results.sh": results_script([*program.files, *built])})
     return prepared
 

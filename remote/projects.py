@@ -19,6 +19,12 @@ _WRAPPERS: dict[Language, tuple[str, tuple[str, ...]]] = {
     "fortran": ("FC", ("mpifort", "mpif90", "mpif77")),
 }
 _PLAIN_COMPILERS = ("gcc", "g++", "gfortran", "clang", "clang++")
+# With a library of ours, these too stand for the compilers that it was built with.
+_OTHER_NAMES = {
+    "c": ("bspcc", "cc", "gcc", "clang"),
+    "cpp": ("bspcxx", "bspc++", "bspCC", "c++", "g++", "clang++"),
+    "fortran": (),
+}
 _MISSING_TOOL = 96
 
 
@@ -37,14 +43,16 @@ def build_project(folder: JobFolder, program: Program, progress: Progress) -> Re
     """The reply's stdout is what the build said."""
     site, added = folder.site, [f"-I{folder.path}/api", *program.flags]
     site.compiler("c")
-    lines = []
+    added += [f"-L{folder.path}/api"] * bool(program.library)
+    lines = [shlex.join(["stand_in", name, name, shlex.join([*SITE_FLAGS, *added])]) for name in _PLAIN_COMPILERS]
     for language, (variable, names) in _WRAPPERS.items():
         if site.facts.get(f"{language}.version"):
             compiler = site.compiler(language)
             flags = shlex.join([*(SITE_FLAGS if compiler.like_gcc else ["-g"]), *added])
+            if program.library:
+                names += (*_OTHER_NAMES[language], PurePosixPath(compiler.wrapper).name)
             lines += [shlex.join(["stand_in", name, compiler.wrapper, flags]) for name in names]
             lines.append(f"export {variable}={names[0]}")
-    lines += [shlex.join(["stand_in", name, name, shlex.join([*SITE_FLAGS, *added])]) for name in _PLAIN_COMPILERS]
     script = shell.script(
         "project",
         tool=program.recipe,

@@ -79,6 +79,11 @@ class Site:
         return Finding("login_node", message, advice, severity="warning")
 
     @property
+    def is_standalone(self) -> bool:
+        """Whether its compilers are those for programs without MPI."""
+        return "runner" in self.facts
+
+    @property
     def has_mpiexec(self) -> bool:
         return bool(self.facts["mpiexec"])
 

@@ -49,6 +49,7 @@ _ENDED_EARLY = ("its program ended before anything was recorded", "See stderr.tx
 
 class _Index(BaseModel):
     origin: Literal["measured", "imported", "simulated"]
+    paradigm: Literal["mpi", "bsp", "tasks"] = "mpi"
     complete: bool
     notes: tuple[str, ...]
     classes: tuple[EventClass, ...] = tuple(EventClass)

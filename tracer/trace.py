@@ -304,6 +304,7 @@ class Trace:
     choices: Choices = field(default_factory=Choices.of)
     accesses: Accesses = field(default_factory=Accesses.of)
     origin: Literal["measured", "imported", "simulated"] = "measured"
+    paradigm: Literal["mpi", "bsp", "tasks"] = "mpi"  # what the program was written with
     complete: bool = True
     notes: tuple[str, ...] = ()  # what is missing from it, and why
     classes: tuple[EventClass, ...] = tuple(EventClass)  # those that were recorded

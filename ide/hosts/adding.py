@@ -26,6 +26,8 @@ _FIELDS = {
     "key": ("&Key file", "your agent, your usual keys, or a password"),
     "modules": ("&Modules", "such as gcc openmpi, if MPI must be loaded"),
     "account": ("Acco&unt", "if the cluster asks for one"),
+    "cc": ("C&ross-compiler", "for programs without MPI, such as powerpc-linux-gnu-gcc -static"),
+    "runner": ("Runn&er", "what starts those, such as qemu-ppc; with no address, on this machine"),
 }
 
 
@@ -48,7 +50,7 @@ class AddHostDialog(VisitingDialog):
         self.test_button = buttons.addButton("&Test and add", role)
         self.untested_button = buttons.addButton("A&dd untested", role)
         self.stop_button = buttons.addButton("&Stop", role)
-        self.test_button.setToolTip("Run a job of two ranks, and keep the host if it works")
+        self.test_button.setToolTip("Run a small job, and keep the host if it works")
 
         form = QFormLayout()
         for key, (caption, _) in _FIELDS.items():
@@ -58,7 +60,7 @@ class AddHostDialog(VisitingDialog):
         layout.addLayout(form)
         for part in (self.report, self.status, buttons):
             layout.addWidget(part)
-        self.resize(700, 560)
+        self.resize(700, 620)
 
         self.connect_button.clicked.connect(lambda: self._survey(prove=False))
         self.test_button.clicked.connect(lambda: self._survey(prove=True))

@@ -16,6 +16,7 @@ from tracer.trace import NONE, Trace
 MOST_DIAGNOSTICS = 5
 _EXAMINED = 1 << 18  # bytes of a log
 _GAVE_UP = re.compile(r"rank (\d+) failed: (.*)")
+_BSP_FAILED = re.compile(r"BSP process (\d{1,9}) failed in (\w+)(?: at (.*?):(\d{1,9}))?: (.*)")
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def _compiler_findings(run: RunFolder, origins: Origins, errors: bool) -> list[F
 
 
 def _placed_crash(crash: Finding, stderr: str, trace: Trace | None, origins: Origins) -> Finding:
+    if failed := _BSP_FAILED.search(stderr):
+        return _bsp_failure(failed, origins)
     place = None
     if gave_up := _GAVE_UP.search(stderr):
         rank, text = int(gave_up[1]), gave_up[2].strip()[:300].rstrip(".")
@@ -87,6 +90,19 @@ def _placed_crash(crash: Finding, stderr: str, trace: Trace | None, origins: Ori
         step = _last_step(trace, crash.ranks[0])
         place = next((each for each in origins.steps if each.step == step), None)
     return replace(crash, where=place or Place())
+
+
+def _bsp_failure(told: re.Match[str], origins: Origins) -> Finding:
+    """The library's own line has a sentence of cause and then the cure. That of bsp_abort is the user's."""
+    rank, call, text = int(told[1]), told[2], told[5].strip()[:500]
+    where = (origins.of_line(SourceLine(told[3], int(told[4]))) if told[3] else None) or Place()
+    if call == "bsp_abort":
+        message = f"Process {rank} called bsp_abort: {text.rstrip('.') or 'it gave no reason'}."
+        return Finding("program_failed", message, where=where, ranks=(rank,))
+    cause, _, cure = text.partition(". ")
+    kind = "collective_mismatch" if "number of supersteps" in cause else "bsp_misuse"
+    message = f"Process {rank} failed in {call}: {cause[:1].lower() if cause[1:2].islower() else cause[:1]}{cause[1:]}"
+    return Finding(kind, f"{message.rstrip('.')}.", cure, where, ranks=(rank,))
 
 
 def _last_step(trace: Trace, rank: int) -> str | None:

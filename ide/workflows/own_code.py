@@ -20,6 +20,7 @@ from ide.workflows.results import RunResult
 from ide.workflows.selecting import is_code, select
 from remote.hosts import LOCAL, find_host
 from remote.job import Job, Observer, Program, Recording
+from remote.standalone import is_standalone
 
 _LAUNCHERS = ("mpiexec", "mpirun", "orterun", "prterun", "srun")
 
@@ -49,6 +50,7 @@ class SourcesRequest:
     program: str | None = None
     edited: Mapping[Path, bytes] = field(default_factory=dict)  # unsaved files, which count in place of the disk's
     input_file: Path | None = None
+    has_ranks: bool = True  # whether their number was chosen; a program without MPI needs none
 
 
 def split_words(text: str, what: str) -> list[str]:
@@ -56,6 +58,10 @@ def split_words(text: str, what: str) -> list[str]:
         return shlex.split(text)
     except ValueError:
         raise UserError(f"The {what} end within quotes, or with a backslash.", "Write them as in a shell.") from None
+
+
+def no_ranks() -> UserError:
+    return UserError("The number of ranks is missing.", "Give it as in -n 4.")
 
 
 def run_sources(request: SourcesRequest, observer: Observer, progress: Progress) -> RunResult:
@@ -84,6 +90,10 @@ def run_sources(request: SourcesRequest, observer: Observer, progress: Progress)
         tuple(sorted(map(named, gathered.folders | {place.parent for place in gathered.too_large}))),
         {named(place): str(real) for place, real in gathered.too_large.items() if host.is_local},
     )
+    if is_standalone(program, host):
+        launch = replace(launch, ranks=1)
+    elif not request.has_ranks:
+        raise no_ranks()
     if request.input_file:
         pieces = iter([read_bytes(request.current / request.input_file, NAMED_BYTES)])
         launch = replace(launch, read_input=lambda: next(pieces, b""))

@@ -42,7 +42,13 @@ def list_hosts(as_json: JsonOption = False) -> None:
 @app.command()
 def add(
     name: NameArgument,
-    address: Annotated[str, typer.Argument(metavar="ADDRESS", help="[USER@]HOST, or an alias from your ssh config.")],
+    address: Annotated[
+        str,
+        typer.Argument(
+            metavar="[ADDRESS]",
+            help="[USER@]HOST, or an alias from your ssh config. None for a cc and a runner on this machine.",
+        ),
+    ] = "",
     changes: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Any setting of the hosts file, such as modules=openmpi."),

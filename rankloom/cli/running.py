@@ -62,7 +62,9 @@ def run(
         list[Path],
         typer.Argument(metavar="FILE...", help="A drawing; C, C++, Fortran or Python sources; or their folder."),
     ],
-    ranks: RanksOption,
+    ranks: Annotated[
+        int | None, typer.Option("-n", "--ranks", metavar="N", help="The number of ranks. Not needed without MPI.")
+    ] = None,
     folder: FolderOption = None,
     host: HostOption = "local",
     changes: ChangesOption = None,
@@ -86,7 +88,7 @@ def run(
 
     ARGS go to the program. For a drawing they are values for its parameters, in the order that it declares them.
     """
-    from ide.workflows.own_code import Launch, SourcesRequest, run_sources, split_words
+    from ide.workflows.own_code import Launch, SourcesRequest, no_ranks, run_sources, split_words
     from ide.workflows.selecting import is_own_code
     from rankloom.cli.terminal import standard_input
 
@@ -98,14 +100,17 @@ def run(
     if len(files) > 1 or is_own_code(files[0]):
         if settings or language:
             raise UserError("-p and --language are for drawings.", "Give the program's arguments after --.")
-        launch = Launch(ranks, host, folder, timeout, not no_trace, recording, standard_input(), given_changes(changes))
+        count = 1 if ranks is None else ranks
+        launch = Launch(count, host, folder, timeout, not no_trace, recording, standard_input(), given_changes(changes))
         words = split_words(" ".join(flags or ()), "flags")
-        sources = SourcesRequest(files, launch, Path.cwd(), arguments, words, program)
+        sources = SourcesRequest(files, launch, Path.cwd(), arguments, words, program, has_ranks=ranks is not None)
         return attend(lambda observer, progress: run_sources(sources, observer, progress), detach)
 
     from codegen.storage.files import load_drawing
     from ide.workflows.run import RunRequest, run_drawing
 
+    if ranks is None:
+        raise no_ranks()
     source = load_drawing(files[0])
     if flags or program:
         raise UserError("--flags and --program are for your own sources.", "A drawing has its own key 'flags'.")
@@ -156,12 +161,20 @@ def trace(
     attend(lambda observer, progress: run_command(command, Path.cwd(), launch, observer, progress), detach)
 
 
-def api(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put them.")]) -> None:
+def api(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put them.")],
+    bsp: Annotated[bool, typer.Option("--bsp", help="Write BSPlib instead: bsp.h and bsp.c.")] = False,
+    tasks: Annotated[
+        bool, typer.Option("--tasks", help="Write the recorder for embedded and other programs without MPI instead.")
+    ] = False,
+) -> None:
     """Write rankloom.h and rankloom_trace.py, to mark regions in a program that you build yourself."""
     from groundwork.files import write_atomically
+    from tracer.libraries import bsp_sources, tasks_sources
     from tracer.monitor import api_sources
 
-    for name, content in (api_sources("c") | api_sources("python")).items():
+    libraries = (bsp_sources() if bsp else {}) | (tasks_sources() if tasks else {})
+    for name, content in (libraries or api_sources("c") | api_sources("python")).items():
         write_atomically(folder / name, content)
         say(f"Wrote {folder / name}")
 

@@ -14,6 +14,7 @@ from groundwork.words import counted
 from tracer.assemble import communication
 from tracer.assemble.abridged import abridged, with_exits
 from tracer.assemble.alignment import aligned
+from tracer.assemble.bsp import as_bsp, bsp_processes
 from tracer.assemble.catalogue import Catalogue
 from tracer.assemble.clocks import clocks_of
 from tracer.assemble.notes import gaps_in
@@ -21,9 +22,11 @@ from tracer.assemble.operations import activity_of
 from tracer.assemble.processes import Process, read_process
 from tracer.assemble.raw import RawThread, find_threads
 from tracer.assemble.sites import Places
+from tracer.assemble.tasks import tasks_trace
 from tracer.assemble.timeline import intervals_of, threads_of
 from tracer.assemble.usage import overhead_of, ranks_of, samples_of
 from tracer.consistency import Inconsistent, check_trace
+from tracer.libraries import TASKS_SUFFIX
 from tracer.runs import Manifest, RunFolder
 from tracer.store import load_trace, save_trace
 from tracer.trace import EventClass, Trace
@@ -52,6 +55,8 @@ def read_records(folder: Path, manifest: Manifest, progress: Progress, end_only:
     With `end_only` it is many times quicker, and tells nothing but who waits for whom at the end.
     """
     try:
+        for path in folder.glob(f"*{TASKS_SUFFIX}"):
+            return tasks_trace(path.read_bytes(), path, progress)
         found, places = find_threads(folder), Places(folder / "places")
         if found and end_only:
             found = abridged(_first_job(found, manifest.ranks), places, progress)
@@ -68,8 +73,11 @@ def read_records(folder: Path, manifest: Manifest, progress: Progress, end_only:
 def _assemble(found: Sequence[RawThread], places: Places, manifest: Manifest, progress: Progress) -> Trace:
     chosen = _first_job(found, manifest.ranks)
     size, catalogue = int(chosen[0].header["size"]), Catalogue(manifest.steps, places)
-    processes = []
+    processes, started, in_bsp = [], size, bsp_processes(chosen)
+    size = in_bsp or size
     for rank, threads in groupby(chosen, lambda raw: int(raw.header["rank"])):
+        if rank >= size:
+            break
         progress.report(_STAGE, 0.5 * rank / size)
         progress.raise_if_cancelled()
         processes.append(read_process(list(threads)))
@@ -81,7 +89,8 @@ def _assemble(found: Sequence[RawThread], places: Places, manifest: Manifest, pr
         others.append(f"These classes of events were not recorded, and count as computing: {', '.join(left_out)}.")
     progress.raise_if_cancelled()
     check_trace(trace)
-    return replace(trace, complete=not notes, notes=(*notes, *others, *trace.notes))
+    trace = replace(trace, complete=not notes, notes=(*notes, *others, *trace.notes))
+    return as_bsp(trace, started) if in_bsp else trace
 
 
 def _trace_of(

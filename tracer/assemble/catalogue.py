@@ -12,12 +12,13 @@ from tracer.assemble.processes import Process
 from tracer.assemble.raw import NOBODY
 from tracer.assemble.sites import Places, Site
 from tracer.assemble.words import Facts
+from tracer.libraries import BSP_CALLS
 from tracer.monitor.calls import CALLS
 from tracer.runs import MarkedStep
 from tracer.table import AnyTable, Ints
 from tracer.trace import NONE, Counters, Datatypes, Members, Regions, Role, Sites, State
 
-_CALLS = {call.code: (call.name, call.state) for call in CALLS}
+_CALLS = {call.code: (call.name, call.state) for call in CALLS} | BSP_CALLS
 _MOST_DATATYPES = np.iinfo(np.int16).max
 _UNNAMED = "(too many names)"
 

@@ -10,12 +10,14 @@ from pathlib import Path
 from groundwork.errors import UserError
 from groundwork.findings import Place
 from groundwork.progress import Progress
+from tracer.formats import tasks
 from tracer.formats.nesting import DEEPEST, TooDeep
 from tracer.formats.source import Reader, Source
 from tracer.trace import Trace
 
 # The first that recognises a file reads it.
 READERS: tuple[Reader, ...] = (
+    tasks.READER,
     # readers
 )
 

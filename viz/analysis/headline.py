@@ -6,6 +6,7 @@ import numpy as np
 
 from groundwork.words import counted, format_bytes, format_seconds
 from tracer.trace import State, Trace
+from tracer.wording import worded
 from viz.analysis.index import Index
 from viz.analysis.summary import count_messages, efficiencies
 from viz.analysis.utilisation import state_times
@@ -27,7 +28,8 @@ def headline(index: Index) -> Headline:
     if (messages := count_messages(trace))["count"]:
         size += f", {counted(messages['count'], 'message')} ({format_bytes(messages['bytes'])})"
     size += ", simulated" * (trace.origin == "simulated")
-    return Headline(size + ", incomplete" * (not trace.complete), (*_efficiency(index), *_crowding(trace)))
+    sentences = tuple(worded(trace, each) for each in (*_efficiency(index), *_crowding(trace)))
+    return Headline(worded(trace, size) + ", incomplete" * (not trace.complete), sentences)
 
 
 def full_headline(index: Index) -> Headline:

@@ -25,17 +25,39 @@ class Profile:
     is_divided: bool  # or else the whole run is one, as nothing synchronises it
 
 
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """Each rank's part in each superstep, ordered by rank and time."""
+
+    superstep: Ints  # from 0, without gaps
+    rank: Ints
+    start: Ints
+    end: Ints
+    work: Ints
+    sent: Ints  # bytes
+    got: Ints
+
+
 def superstep_profile(index: Index) -> Profile:
+    parts, own = index.shared(superstep_parts), bool(len(index.trace.supersteps))
+
+    def greatest(values: Ints) -> Ints:
+        found = np.zeros(parts.superstep.max() + 1, np.int64)
+        np.maximum.at(found, parts.superstep, values)
+        return found
+
+    end = np.maximum.accumulate(greatest(parts.end))
+    start = np.append(parts.start.min(), end[:-1])
+    kept = slice(-1 if len(end) > 1 and not own and start[-1] == end[-1] else None)
+    h = greatest(np.maximum(parts.sent, parts.got))
+    return Profile(start[kept], end[kept], greatest(parts.work)[kept], h[kept], len(end) > 1 or own)
+
+
+def superstep_parts(index: Index) -> Parts:
     trace = index.trace
     parts = trace.supersteps if len(trace.supersteps) else _between_synchronisations(trace)
     parts = selected(parts, np.lexsort((parts.number, parts.start, parts.rank)))
-    numbers, superstep = np.unique(parts.number, return_inverse=True)
-
-    def greatest(values: Ints) -> Ints:
-        found = np.zeros(len(numbers), np.int64)
-        np.maximum.at(found, superstep, values)
-        return found
-
+    superstep = np.unique(parts.number, return_inverse=True)[1]
     activity, threads = index.activity, main_threads(trace)
     starts, ends = (activity.key(threads[parts.rank], times) for times in (parts.start, parts.end))
     work = np.zeros(len(parts), np.int64)
@@ -46,24 +68,28 @@ def superstep_profile(index: Index) -> Profile:
         work = before[1] - before[0]
 
     def moved(ranks: Ints, calls: Ints, sizes: Ints) -> Ints:
-        """Bytes count for the superstep in which the rank's call began."""
+        """Bytes count for the superstep in which the call began, also on a rank that was not there yet."""
         known = calls != NONE
-        keys = activity.key(threads[ranks[known]], trace.intervals.start[calls[known]])
+        ranks, calls, sizes = ranks[known], calls[known], sizes[known]
+        keys = activity.key(threads[trace.threads.rank[trace.intervals.thread[calls]]], trace.intervals.start[calls])
         part = np.searchsorted(starts, keys, "right") - 1
         inside = (part >= 0) & (keys <= ends[part])
-        return np.bincount(part[inside], sizes[known][inside], len(parts)).astype(np.int64)
+        wanted = ranks.astype(np.int64) << 32 | superstep[part]
+        part = by_name[np.searchsorted(names, wanted, sorter=by_name).clip(max=len(parts) - 1)]
+        inside &= names[part] == wanted
+        return np.bincount(part[inside], sizes[inside], len(parts)).astype(np.int64)
 
-    messages, shared, transfers = trace.messages, trace.collectives, trace.transfers
+    names = parts.rank.astype(np.int64) << 32 | superstep
+    by_name = np.argsort(names, kind="stable")
+
+    messages, shared = trace.messages, trace.collectives
+    transfers = selected(trace.transfers, trace.transfers.source != trace.transfers.target)
     callers = trace.threads.rank[trace.intervals.thread[shared.call]]
     sent = moved(messages.sender, messages.send, messages.bytes) + moved(callers, shared.call, shared.bytes_sent)
     sent += moved(transfers.source, transfers.call, transfers.bytes)
     got = moved(messages.receiver, messages.receive, messages.bytes)
     got += moved(callers, shared.call, shared.bytes_received) + moved(transfers.target, transfers.call, transfers.bytes)
-    end = np.maximum.accumulate(greatest(parts.end))
-    start = np.append(parts.start.min(), end[:-1])
-    kept = slice(-1 if len(end) > 1 and not len(trace.supersteps) and start[-1] == end[-1] else None)
-    is_divided = len(end) > 1 or bool(len(trace.supersteps))
-    return Profile(start[kept], end[kept], greatest(work)[kept], greatest(np.maximum(sent, got))[kept], is_divided)
+    return Parts(superstep, parts.rank, parts.start, parts.end, work, sent, got)
 
 
 def _between_synchronisations(trace: Trace) -> Supersteps:

@@ -9,12 +9,27 @@
 #define RL_FORMAT 1
 #define RL_BYTE_ORDER 0x01020304u
 #define RL_MOST_ARGUMENT 0xffffffu
+#ifndef RL_KNOWN_FACTS
 #define RL_KNOWN_FACTS 512 /* a power of two */
+#endif
 #define RL_DEEPEST_REGION 1000
 
+#ifdef __ATOMIC_ACQUIRE
+#ifndef RL_HOT
 #define RL_HOT static inline __attribute__((always_inline))
+#endif
 #define RL_COLD static __attribute__((noinline))
 #define RL_RARELY(condition) __builtin_expect(!!(condition), 0)
+#define RL_LOAD(number) __atomic_load_n(number, __ATOMIC_ACQUIRE)
+#define RL_STORE(number, value) __atomic_store_n(number, value, __ATOMIC_RELEASE)
+#else /* Plain C99 has no atomics. These do for one core. */
+#undef RL_HOT
+#define RL_HOT static
+#define RL_COLD static
+#define RL_RARELY(condition) (condition)
+#define RL_LOAD(number) (*(volatile uint32_t *)(number))
+#define RL_STORE(number, value) (*(volatile uint32_t *)(number) = (value))
+#endif
 
 /* The kinds of word. Those up to RL_EXIT hold the ticks since the one before. */
 enum {
@@ -85,10 +100,10 @@ RL_HOT void rl_append(rl_stream *stream, unsigned kind, uint32_t argument, uint3
 {
     rl_header *header = stream->header;
     uint32_t written = header->written;
-    if (RL_RARELY(written - __atomic_load_n(&stream->drained, __ATOMIC_ACQUIRE) == header->capacity))
+    if (RL_RARELY(written - RL_LOAD(&stream->drained) == header->capacity))
         rl_port_drain(stream);
     stream->words[written & (header->capacity - 1)] = (rl_word){value, (uint32_t)kind << 24 | argument};
-    __atomic_store_n(&header->written, written + 1, __ATOMIC_RELEASE);
+    RL_STORE(&header->written, written + 1);
 }
 
 RL_COLD void rl_append_wide(rl_stream *stream, unsigned kind, uint64_t value)

@@ -19,6 +19,7 @@
 #include "requests.c"
 #include "collectives.c"
 #include "steering.c"
+#include "bsp.c"
 #include "marks.c"
 #include "clocks.c"
 #include "lifetime.c"

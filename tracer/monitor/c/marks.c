@@ -45,6 +45,12 @@ void rankloom_record_counter(const char *name, double value, const char *unit)
 int MPI_Pcontrol(const int level, ...)
 {
     va_list arguments;
+    if (level == RL_BSP_PCONTROL) {
+        va_start(arguments, level);
+        rl_serve_bsp(va_arg(arguments, const rl_bsp_recorder **));
+        va_end(arguments);
+        return MPI_SUCCESS;
+    }
     if (level != RANKLOOM_PCONTROL_)
         return PMPI_Pcontrol(level);
     va_start(arguments, level);

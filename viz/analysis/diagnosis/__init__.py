@@ -9,12 +9,14 @@ import numpy as np
 
 from groundwork.words import counted
 from tracer.trace import Trace
+from tracer.wording import worded
 from viz.analysis.causes.critical_path import path_profile
 from viz.analysis.causes.dependencies import WaitKind
 from viz.analysis.causes.places import Places
 from viz.analysis.causes.waits import waits_of
 from viz.analysis.diagnosis import wrong_messages
 from viz.analysis.diagnosis.deadlock import deadlock_in
+from viz.analysis.diagnosis.paradigms import for_paradigm, reworded
 from viz.analysis.diagnosis.setting import Setting
 from viz.analysis.diagnosis.slow_messages import message_findings, transfer_findings
 from viz.analysis.diagnosis.slow_waits import waiting_findings
@@ -59,22 +61,24 @@ class Diagnosis:
 
 def diagnose(index: Index) -> Diagnosis:
     """Use `index.shared(diagnose)` to have it worked out once."""
-    trace, caveats = index.trace, index.shared(Setting).caveats()
+    trace = index.trace
+    caveats = [worded(trace, caveat) for caveat in index.shared(Setting).caveats()]
     if not len(trace.intervals) and len(trace.ranks) == 1:
         return Diagnosis(caveats, [], {kind.name.lower(): 0.0 for kind in WaitKind}, [], trace.complete)
     errors = index.shared(errors_of)
     # A run that hung has spent its time waiting, and nobody needs to be told so.
     is_hung = bool(errors) and not trace.complete
-    slow = [] if is_hung else [*waiting_findings(index), *message_findings(index)]
+    slow = [] if is_hung else for_paradigm(index, [*waiting_findings(index), *message_findings(index)])
     if not is_hung and all(found.finding.severity == "info" for found in slow):
         slow += transfer_findings(index)
     slow.sort(key=lambda found: (found.finding.severity == "info", -(found.finding.seconds or 0)))
     slow = sorted(slow[:MOST_SLOW], key=lambda found: -(found.finding.seconds or 0))
+    slow = [reworded(trace, found) for found in slow]
     waits, on_path, places = index.shared(waits_of), index.shared(path_profile).by_place, index.shared(Places)
     waiting = np.bincount(waits.kind, waits.end - waits.start, len(WaitKind)) / 1e9
     path: dict[str, float] = {}
     for place in np.argsort(-on_path)[: min(MOST_PATH_PLACES, np.count_nonzero(on_path > 0))].tolist():
-        words = places.spot(place).words
+        words = worded(trace, places.spot(place).words)
         path[words] = path.get(words, 0) + float(on_path[place]) / 1e9
     return Diagnosis(
         caveats,
@@ -87,7 +91,7 @@ def diagnose(index: Index) -> Diagnosis:
 
 def errors_of(index: Index) -> list[Diagnosed]:
     """Far quicker than the whole diagnosis."""
-    return list(_errors(index.trace)) if len(index.trace.intervals) else []
+    return [reworded(index.trace, found) for found in _errors(index.trace)] if len(index.trace.intervals) else []
 
 
 def _errors(trace: Trace) -> Iterator[Diagnosed]:

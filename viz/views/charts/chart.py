@@ -1,9 +1,11 @@
 """What the charts have in common: their selection, and their words for ranks and intervals."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from tracer.trace import NONE, EventClass, Trace
+from tracer.wording import worded
 from viz.analysis.selection import Selection
 from viz.views.charts.sketch import Sketch
 from viz.views.focus import Focus
@@ -17,7 +19,7 @@ NO_EVENTS = "This trace has no events."
 
 class Chart(View[Figures]):
     def sketch(self, surface: Surface) -> Sketch:
-        sketch = Sketch(surface)
+        sketch = Sketch(surface, partial(worded, self.trace))
         if not self.trace.complete:
             sketch.caption("Incomplete trace: only what was recorded counts.")
         return sketch
@@ -49,6 +51,8 @@ def selecting_code(trace: Trace, focus: Focus, region: int, site: int = NONE) ->
 
 def rank_name(trace: Trace, rank: int) -> str:
     process = trace.ranks.process[rank]
+    if trace.paradigm == "tasks":
+        return f'Task "{process}"'
     return f"Rank {rank} ({process})" if process else f"Rank {rank}"
 
 

@@ -45,7 +45,8 @@ def hint(words: str, surface: Surface) -> Picture:
 class Sketch:
     """Filled from the top: captions and legends move `top` down, and `rest` is what they leave."""
 
-    def __init__(self, surface: Surface) -> None:
+    def __init__(self, surface: Surface, worded: Callable[[str], str] = str) -> None:
+        self.worded = worded  # puts texts into the terms of the program
         self.surface, self.theme = surface, surface.theme
         self.ink, self.muted = surface.theme.ink, surface.theme.tint(0.7)
         self.line = round(surface.line_height)
@@ -70,7 +71,7 @@ class Sketch:
     def text(
         self, x: float, y: float, text: str, colour: str = "", anchor: Anchor = "start", room: float = 1e6
     ) -> None:
-        if text := self.surface.fitted(text, room):
+        if text := self.surface.fitted(self.worded(text), room):
             self.shapes.append(Text(x, y, text, colour or self.ink, anchor))
 
     def spot(self, rect: Rect, found: Spot | Finder) -> None:
@@ -79,7 +80,7 @@ class Sketch:
 
     def caption(self, text: str, colour: str = "", spot: Spot | None = None) -> None:
         """On a low surface it is cut short; its tooltip has all of it."""
-        rest = self.rest
+        rest, text = self.rest, self.worded(text)
         lines = self.surface.wrapped(text, rest.width, max(1, min(3, self.surface.height // (9 * self.line))))
         for number, line in enumerate(lines):
             self.text(rest.left, self.top + (number + 0.5) * self.line, line, colour or self.muted)
@@ -90,7 +91,7 @@ class Sketch:
         rest, height = self.rest, self.line + 3
         x = rest.left
         for key in keys:
-            name = self.surface.fitted(key.name, min(rest.width - SWATCH - 5, 420))
+            name = self.surface.fitted(self.worded(key.name), min(rest.width - SWATCH - 5, 420))
             width = SWATCH + 5 + self.surface.text_width(name)
             if x > rest.left and x + width > rest.right:
                 x, self.top = rest.left, self.top + height
@@ -120,5 +121,6 @@ class Sketch:
     def _spot_at(self, x: float, y: float) -> Spot | None:
         for rect, found in reversed(self._spots):
             if rect.left <= x < rect.right and rect.top <= y < rect.bottom:
-                return found if isinstance(found, Spot) else found(x, y)
+                spot = found if isinstance(found, Spot) else found(x, y)
+                return spot and replace(spot, lines=[self.worded(line) for line in spot.lines])
         return None

@@ -169,6 +169,8 @@ class RankGraph(View[Graph]):
 
     def _name(self, rank: int) -> str:
         processes = self.trace.ranks.process
+        if self.trace.paradigm == "tasks":
+            return str(processes[rank])
         return f"rank {rank}" if processes[0] == processes[-1] else f"{rank} · {processes[rank]}"
 
     def _rank_spot(self, figures: Graph, rank: int, focus: Focus) -> Spot:

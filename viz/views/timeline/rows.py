@@ -27,5 +27,7 @@ class Rows:
 
     def name(self, thread: int) -> str:
         rank, number = self._trace.threads.rank[thread], self._numbers[thread]
+        if self._trace.paradigm == "tasks":
+            return str(self._trace.ranks.process[rank])
         process = self._trace.ranks.process[rank] if self._with_process else ""
         return f"Rank {rank}" + (f" thread {number}" if number else f" · {process}" if process else "")

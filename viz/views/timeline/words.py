@@ -5,6 +5,7 @@ import numpy as np
 from groundwork.words import counted, format_bytes, format_seconds
 from tracer.table import Ints
 from tracer.trace import ANY, NONE, Operation, Reduction, Role, State, Trace
+from tracer.wording import worded
 from viz.views.palette import STATE_NAMES
 from viz.views.ruler import UNITS
 
@@ -28,6 +29,8 @@ def describe_thread(trace: Trace, thread: int) -> str:
     rank = int(trace.threads.rank[thread])
     number = thread - int(np.searchsorted(trace.threads.rank, rank))
     process, host = trace.ranks.process[rank], trace.ranks.host[rank]
+    if trace.paradigm == "tasks":
+        return f'Task "{process}"'
     return (
         f"Rank {rank}" + f" thread {number}" * bool(number) + (process and f" · {process}") + (host and f" on {host}")
     )
@@ -58,7 +61,7 @@ def describe_message(trace: Trace, row: int) -> list[str]:
     )
     if messages.send[row] == NONE:
         when = f"Received at {moment(received, 0)}; its send was not recorded"
-    title = f"Message from rank {messages.sender[row]} to rank {messages.receiver[row]}"
+    title = worded(trace, f"Message from rank {messages.sender[row]} to rank {messages.receiver[row]}")
     return [title, _contents(trace, row), when, *_place(trace, call_of_message(trace, row))]
 
 
@@ -119,7 +122,7 @@ def _work_of(trace: Trace, call: int) -> list[str]:
     for rows, way, peers in ((sent, "To", messages.receiver), (received, "From", messages.sender)):
         for row in rows[:_MOST_LISTED]:
             lost = ", never received" * bool(messages.receive[row] == NONE)
-            lines.append(f"{way} rank {peers[row]}: {_contents(trace, row)}{lost}")
+            lines.append(worded(trace, f"{way} rank {peers[row]}: {_contents(trace, row)}{lost}"))
         if len(rows) > _MOST_LISTED:
             lines.append(f"and {len(rows) - _MOST_LISTED:,} more")
     for row in np.flatnonzero((collectives.call == call) | (collectives.done == call))[:_MOST_LISTED]:
