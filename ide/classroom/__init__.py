@@ -1,0 +1,1 @@
+"""Labs and grading in the window."""

@@ -1,0 +1,1 @@
+"""Labs: exercises with instructions, a starting program, and checks."""
