@@ -10,7 +10,7 @@ from tracer.formats.naming import send_mode
 from tracer.formats.recording import Ends, Moves, Parts
 from tracer.matching import match_collectives, match_messages, number_rows
 from tracer.table import Ints, joined, selected
-from tracer.trace import NONE, Collectives, Messages, Trace, Transfers
+from tracer.trace import NONE, Collectives, Messages, State, Trace, Transfers
 
 LARGEST = 1 << 40  # bytes; sums of such sizes must not overflow
 
@@ -43,7 +43,7 @@ def messages_of(trace: Trace, sends: Ends, receives: Ends, notes: list[str]) -> 
         tag=_tag(sends.tag),
         communicator=np.maximum(sends.communicator, 0),
         send_done=np.where(is_later, sends.other, _other(sends)),
-        post=received(_other(receives), NONE),
+        post=received(_post(trace, receives), NONE),
         mode=np.array([send_mode(name) for name in names], np.int8)[region],
     )
     unsent = Messages.of(
@@ -56,7 +56,7 @@ def messages_of(trace: Trace, sends: Ends, receives: Ends, notes: list[str]) -> 
         bytes=_size(lone.bytes),
         tag=_tag(lone.tag),
         communicator=np.maximum(lone.communicator, 0),
-        post=_other(lone),
+        post=_post(trace, lone),
     )
     messages = joined(Messages, [sent, unsent])
     is_known = (messages.sender != NONE) & (messages.receiver != NONE)
@@ -68,6 +68,12 @@ def messages_of(trace: Trace, sends: Ends, receives: Ends, notes: list[str]) -> 
 
 def _other(ends: Ends) -> Ints:
     return np.where(ends.other == NONE, ends.span, ends.other)
+
+
+def _post(trace: Trace, receives: Ends) -> Ints:
+    """A call that only waits has posted nothing: to take it for the post would make the receiver look late."""
+    post = _other(receives)
+    return np.where(trace.regions.state[trace.intervals.region[post]] == State.WAIT, NONE, post)
 
 
 def _partners(sends: Ends, receives: Ends, ranks: Ints, size: int) -> Ints:

@@ -10,6 +10,11 @@ LONGEST_NAME = 500
 _KNOWN = {call.name.lower(): (call.name, call.state) for call in CALLS}
 _MPI = re.compile(r"p?mpi_([a-z][a-z0-9_]*?)(?:_f08(?:ts)?|_c)?_*(?:\(.*\))?", re.IGNORECASE)
 _FAMILIES = {"file_": State.IO, "win_": State.ONE_SIDED}
+_GUESSES = (
+    (re.compile(r"idle|sleep|wait|blocked", re.IGNORECASE), State.WAIT),
+    (re.compile(r"send(ing)?\b", re.IGNORECASE), State.SEND),
+    (re.compile(r"(recv|receive|receiving)\b", re.IGNORECASE), State.RECEIVE),
+)
 _MODES = {"ssend": SendMode.SYNCHRONOUS, "bsend": SendMode.BUFFERED, "rsend": SendMode.READY}
 
 
@@ -26,6 +31,11 @@ def known_call(name: str) -> str | None:
     """The MPI call that a bare word such as BARRIER stands for."""
     known = _KNOWN.get(f"mpi_{name.lower()}")
     return known[0] if known else None
+
+
+def guessed_state(name: str) -> State | None:
+    """For a trace that has no MPI calls, and so only its names to tell computing from waiting."""
+    return next((state for pattern, state in _GUESSES if pattern.match(name)), None)
 
 
 def send_mode(name: str) -> SendMode:

@@ -1,6 +1,7 @@
 """Which format a file or folder holds, told from its content, and reading it."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,7 +11,8 @@ from pathlib import Path
 from groundwork.errors import UserError
 from groundwork.findings import Place
 from groundwork.progress import Progress
-from tracer.formats import tasks
+from tracer.formats import paje_reading, paraver, picl, tasks
+from tracer.formats.mpe import alog, clog
 from tracer.formats.nesting import DEEPEST, TooDeep
 from tracer.formats.source import Reader, Source
 from tracer.trace import Trace
@@ -18,9 +20,22 @@ from tracer.trace import Trace
 # The first that recognises a file reads it.
 READERS: tuple[Reader, ...] = (
     tasks.READER,
+    paraver.READER,
+    paje_reading.READER,
+    alog.READER,
+    picl.READER,
+    clog.SECOND,
+    clog.FIRST,
     # readers
 )
 
+_UNPACK = "Unpack it first. Rankloom itself unpacks only a single file packed with gzip."
+_NOT_READ = (
+    (rb"..SLOG 2", "an SLOG-2 file", "Open the CLOG or CLOG2 file that it was made from."),
+    (rb"\0{7}\t", "an SLOG file", "Open the CLOG file that it was made from."),
+    (rb"PK\x03\x04|.{257}ustar", "an archive", _UNPACK),
+    (rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|\x1f\x9d", "a packed file", _UNPACK),
+)
 _MOST_LOOKED_AT = 2000  # entries of a folder
 _LEVELS = 3  # of folders
 
@@ -48,8 +63,12 @@ def find_trace(path: Path) -> Found:
             raise UserError("This is a device or a pipe.", "Name a file or a folder.", Place(str(path)))
         if found := _recognised(path) or _owner(path):
             return found
-        what = "This file is not a trace that Rankloom knows." if path.stat().st_size else "This file is empty."
-    raise UserError(what, _known(), Place(str(path)), kind="unknown_format")
+        head = Source(path, Progress()).head
+    message, advice = "This file is not a trace that Rankloom knows." if head else "This file is empty.", _known()
+    for signature, what, cure in _NOT_READ:
+        if re.match(signature, head, re.DOTALL):
+            message, advice = f"This is {what}, which Rankloom does not read.", cure
+    raise UserError(message, advice, Place(str(path)), kind="unknown_format")
 
 
 def is_trace(file: Path) -> bool:
