@@ -38,6 +38,7 @@ class Keeper:
     """Whoever keeps the rest of the run folder."""
 
     wants_stop = False
+    threads: int | None = None  # of each rank; settled before `begin`
 
     def begin(self) -> None:
         """The host has done its part of the build. Until now the run folder has not been touched."""

@@ -5,6 +5,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from groundwork.errors import UserError
@@ -14,6 +15,7 @@ from remote.folder import JobFolder
 from remote.job import Language, Program
 from remote.languages import in_compiling_order, language_of
 from remote.site import Compiler
+from remote.threads import TBB_OBSERVER, needs_observer, refuse_if_lacking, thread_flags
 from remote.transports.base import Reply, last_words
 from tracer.monitor import api_sources
 
@@ -24,6 +26,7 @@ SITE_FLAGS = ("-g", "-fno-optimize-sibling-calls")
 def build_program(folder: JobFolder, program: Program, progress: Progress) -> Reply:
     """Leaves the file `program` in the folder. The reply's stdout is what the compiler said."""
     top = posixpath.relpath("/", f"/work/{program.folder}")
+    program = replace(program, flags=(*program.flags, *thread_flags(program)))
     linker = folder.site.compiler(program.language)
     compilers, steps, inputs = [linker], [], [_operand(name, program) for name in program.sources]
     libraries = [*[f"-L{top}/api"] * bool(program.library), "-lm"]
@@ -42,6 +45,7 @@ def build_program(folder: JobFolder, program: Program, progress: Progress) -> Re
                 libraries.append("-lstdc++")
             # Past an error in C, the other files may have errors to tell. In Fortran they would only miss its modules.
             steps.append(f"{shlex.join([*words, *program.flags])} || {'exit' if language == 'fortran' else 'bad=1'}")
+    inputs += [f"{top}/api/{TBB_OBSERVER}"] * needs_observer(program)
     words = [*_options(linker, program.language, top), "-o", f"{top}/program", *inputs, *program.flags, *libraries]
     command = "\n".join([
         f"cd {shlex.quote(f'work/{program.folder}')} || exit; bad=",
@@ -52,9 +56,8 @@ def build_program(folder: JobFolder, program: Program, progress: Progress) -> Re
     # Headers and libraries elsewhere on the host can change without our knowing.
     reaches_outside = program.links or any("/" in flag for flag in program.flags)
     identity = "".join(compiler.identity for compiler in compilers)
-    key = (
-        None if reaches_outside else _key(identity, command, {**program.files, "/api": api_sources("c")["rankloom.h"]})
-    )
+    api = b"".join((api_sources("c") | api_sources("tbb")).values())
+    key = None if reaches_outside else _key(identity, command, {**program.files, "/api": api})
     return _build(folder, "program", command, key, "Compiling", progress)
 
 
@@ -103,6 +106,8 @@ def _build(folder: JobFolder, product: str, command: str, key: str | None, stage
         reply = folder.run_tool(script(command=command), progress)
     if reply.code and re.search(rb"error: '?mpi\.h'?(: No such file| file not found)", reply.stdout):
         raise folder.site.missing("MPI's header mpi.h", "libopenmpi-dev")
+    if reply.code:
+        refuse_if_lacking(folder.site, reply.stdout)
     return reply
 
 

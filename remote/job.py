@@ -30,6 +30,7 @@ class Program:
     chosen: str | None = None  # which of the programs that a build file makes
     folders: tuple[str, ...] = ()  # to be made in work/, even if empty
     links: Mapping[str, str] = field(default_factory=dict)  # to files of the host that are too large to copy
+    has_own_pool: bool = False  # it sizes TBB's pool and marks its chunks itself, as a drawing's parallel loops do
     library: str = ""  # one of ours that has been built for it
 
     def __post_init__(self) -> None:

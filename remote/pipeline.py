@@ -21,6 +21,7 @@ from remote.persisting import persist
 from remote.record import JobRecord, OpenJob
 from remote.scripts import job_scripts, python_command
 from remote.site import Site
+from remote.threads import with_threads_settled
 from remote.transports import connect, is_connected
 from remote.transports.base import Transport
 from remote.uploading import upload
@@ -69,6 +70,8 @@ def run_connected(
         job = replace(job, ranks=1, program=standalone.with_options(job.program, site))
     if warning := site.login_node_warning:
         observer.notice(f"{warning.message} {warning.advice}")
+    site = with_threads_settled(site, job.program, job.ranks)
+    keeper.threads = site.host.threads
     folder, attempts = JobFolder(site), 0
 
     def prepare() -> _Prepared:
@@ -143,7 +146,7 @@ def _prepare(job: Job, folder: JobFolder, progress: Progress) -> _Prepared:
     if program.recipe != "command":
         choose_launcher(site, job.ranks, folder.scratch)  # refuse before the work
     monitor = library_sources() if job.trace and not site.is_standalone else {}
-    files = {f"api/{name}": content for name, content in (api_sources("c") | api_sources("python")).items()}
+    files = {f"api/{name}": text for kind in ("c", "python", "tbb") for name, text in api_sources(kind).items()}
     files |= {f"monitor/{name}": content for name, content in monitor.items()}
     library = libraries.library_for(program)
     files |= {f"api/{name}": content for name, content in libraries.sources_of(library).items()}

@@ -11,6 +11,7 @@ from remote import shell
 from remote.building import SITE_FLAGS
 from remote.folder import JobFolder
 from remote.job import Language, Program
+from remote.threads import refuse_if_lacking
 from remote.transports.base import Reply
 
 _WRAPPERS: dict[Language, tuple[str, tuple[str, ...]]] = {
@@ -66,6 +67,8 @@ def build_project(folder: JobFolder, program: Program, progress: Progress) -> Re
     reply = folder.run_tool(script, progress)
     if reply.code == _MISSING_TOOL:
         raise site.missing(reply.complaint, reply.complaint)
+    if reply.code:
+        refuse_if_lacking(site, reply.stdout)
     return reply
 
 

@@ -16,6 +16,7 @@ from remote.launchers import choose_launcher, lay_out
 from remote.outcomes import OUTPUT_LIMIT
 from remote.resources import mebibytes_in, seconds_in
 from remote.schedulers import Ticket, choose_scheduler
+from remote.threads import has_room_to_spread
 
 _TIME_TO_TIDY = 60
 
@@ -169,6 +170,7 @@ def _rank_script(job: Job, folder: JobFolder, command: list[str], start: str, ch
         ranks=job.ranks,
         check=shlex.join(check),
         threads=folder.site.host.threads,
+        spread="yes" if has_room_to_spread(folder.site, job.ranks) else None,
         enter=_enter_again(folder) if folder.site.host.has_nodes else None,
         start=start,
         trace="yes" if job.trace else None,

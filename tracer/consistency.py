@@ -55,7 +55,7 @@ def _check_ranges(trace: Trace) -> None:
         "kind": (0, len(Operation)),
         "mode wildcards": (0, len(SendMode)),
         "reduction": (0, len(Reduction)),
-        "finished writes": (0, 2),
+        "finished writes worker": (0, 2),
         "size count": (1, MOST_BYTES),
         "room": (NONE, MOST_BYTES),
         "counter": (0, len(trace.counters)),

@@ -27,6 +27,7 @@ class Manifest(BaseModel):
     name: str
     language: str
     ranks: int
+    threads: int | None = None  # that each rank was given; None where that was left to the program
     host: str = "local"
     started: str = ""  # ISO 8601
     parameters: dict[str, str] = {}

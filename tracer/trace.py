@@ -8,6 +8,7 @@ from enum import IntEnum, StrEnum
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracer.table import Floats, Ints, Table, Texts, column
 
@@ -27,6 +28,7 @@ class State(IntEnum):
     ONE_SIDED = 5
     IO = 6
     MANAGEMENT = 7
+    IDLE = 8  # it has no work, or waits for the other threads of its rank to finish theirs
 
 
 class Role(IntEnum):
@@ -36,6 +38,7 @@ class Role(IntEnum):
     STEP = 1
     USER = 2
     MARK = 3  # an instant that the user named
+    IDLE = 4  # nothing recorded it: it is what lies between a thread's chunks of work
 
 
 class EventClass(StrEnum):
@@ -107,6 +110,7 @@ class Ranks(Table):
     host_cores: Ints = column(np.int32, NONE)
     finished: Ints = column(np.int8, 1)  # whether it was seen to reach MPI_Finalize
     queued: Ints = column(np.int64, NONE)  # how long its main thread was ready to run, but had no core
+    allowed_cores: Ints = column(np.int32, NONE)  # on how many its main thread was allowed to run
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +121,8 @@ class Threads(Table):
     start: Ints = column(np.int64)
     end: Ints = column(np.int64)
     open_call: Ints = column(np.int32, NONE)  # the interval of the call that it was in when it died
+    worker: Ints = column(np.int8, 0)  # whether it only runs chunks of work for its main thread
+    queued: Ints = column(np.int64, NONE)  # as for a rank; of further threads only
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +133,10 @@ class Regions(Table):
     state: Ints = column(np.int8)  # COMPUTE for every step: its calls are intervals of their own
     role: Ints = column(np.int8, Role.CALL)
     step_id: Texts = column(str, "")
+
+    @property
+    def in_mpi(self) -> NDArray[np.bool_]:
+        return np.asarray((self.state != State.COMPUTE) & (self.state != State.IDLE))
 
 
 @dataclass(frozen=True, eq=False)

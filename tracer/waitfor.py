@@ -8,9 +8,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracer.table import Ints
-from tracer.trace import ANY, CPU_TIME, NONE, Operation, Trace
+from tracer.trace import ANY, CPU_TIME, NONE, Operation, Role, Trace
 
 _ANY_OF = ("MPI_Waitany", "MPI_Waitsome", "MPI_Test", "MPI_Testany", "MPI_Testall", "MPI_Testsome")
 
@@ -61,7 +62,10 @@ class WaitFor:
         threads = self.trace.threads
         is_main = np.diff(threads.rank, prepend=NONE) > 0
         # A further thread that is outside MPI may be computing, and may yet send.
-        free = {int(rank) for thread, rank in enumerate(threads.rank) if thread not in self._waits}
+        resting = _resting_workers(self.trace)
+        free = {
+            int(rank) for thread, rank in enumerate(threads.rank) if thread not in self._waits and not resting[thread]
+        }
         free -= set(np.flatnonzero(self.trace.ranks.finished).tolist())
         keys_with: dict[int, list[Hashable]] = defaultdict(list)
         for key, ranks in self.helpers.items():
@@ -158,6 +162,17 @@ class WaitFor:
     def _members(self, communicator: int) -> Iterable[int]:
         members = self.trace.members
         return map(int, members.rank[members.communicator == communicator])
+
+
+def _resting_workers(trace: Trace) -> NDArray[np.bool_]:
+    """Those that have ended, or that have no work at the end."""
+    threads, intervals = trace.threads, trace.intervals
+    resting = threads.worker > 0
+    if resting.any():
+        rank_end = threads.end[np.searchsorted(threads.rank, threads.rank)]
+        at_work = (trace.regions.role == Role.USER)[intervals.region] & (intervals.end >= rank_end[intervals.thread])
+        resting[intervals.thread[at_work]] = False
+    return resting
 
 
 def _grouped(keys: Ints) -> dict[int, Ints]:

@@ -24,6 +24,7 @@ from codegen.meaning.program import (
     If,
     Local,
     Marked,
+    ParallelFor,
     PointToPoint,
     Receive,
     Require,
@@ -64,6 +65,8 @@ class Flattener:
                     self._block(statement.body)
             case If():
                 self._if(statement)
+            case ParallelFor():
+                self._parallel(statement)
             case For() | While():
                 self._loop(statement)
             case Break():
@@ -174,6 +177,9 @@ class Flattener:
                 self._block(choice.otherwise)
                 jumps = [past]
             self._land(jumps)
+
+    def _parallel(self, loop: ParallelFor) -> None:
+        self._block(loop.in_order)
 
     def _loop(self, loop: For | While) -> None:
         outer_breaks, self._breaks = self._breaks, []

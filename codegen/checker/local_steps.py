@@ -38,8 +38,7 @@ def forget(rank: Rank, slot: int, shape_too: bool = False) -> None:
 
 def _code(out: Emitter, code: Code) -> None:
     changed = [out.memory.locator(Data(symbol)) for symbol in code.changes]
-    step = next(step for _, step in out.layout.program.drawing.all_steps() if step.id == out.place.step)
-    listed = bool(step.fields.get("changes", "").strip())  # or else the code may only read them
+    listed = code.lists_changes
 
     def run(rank: Rank) -> None:
         for locate in changed:

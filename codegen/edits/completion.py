@@ -14,7 +14,7 @@ from codegen.edits.typing import key_words, open_field
 from codegen.expressions.compiler import FUNCTIONS
 from codegen.expressions.types import STORABLE
 from codegen.model.drawing import NO_DATA, REST, Drawing, Process, Step, walk
-from codegen.model.kinds import ANY, CASES, FIELD_HELP, KINDS, MODES, OPERATIONS
+from codegen.model.kinds import ANY, CASES, COUNTING, FIELD_HELP, KINDS, LOOP_OPERATIONS, MODES, OPERATIONS, SCHEDULES
 from codegen.model.wiring import RECEIVING_KINDS, SENDING_KINDS, channels, hubs
 from groundwork.findings import Place
 
@@ -77,7 +77,13 @@ def line_completions(drawing: Drawing, slot: Slot, before: str = "") -> list[Off
     earlier = typed.removesuffix(typed_word(typed))
     text = Text(typed, syntax_of(kind, key or None), key or None, process, Step("", kind), loops)
     ended = re.search(r"[\w)\]]\s+$", earlier) and earlier.split()[-1] not in ("if", "else", "and", "or", "not", "in")
-    if text.syntax != "format" and kind != "for" and (ended or not (key or KINDS[kind].example or earlier)):
+    before_range = kind in COUNTING and not key and ")" not in earlier
+    if (
+        text.syntax != "format"
+        and not before_range
+        and kind != "for"
+        and (ended or not (key or KINDS[kind].example or earlier))
+    ):
         used = before.split()[:-1] if typed_word(before) else before.split()
         words = {word: key for word, key in key_words(kind).items() if word not in used}
         return _matching((Offer(word, "keyword", FIELD_HELP[key]) for word, key in words.items()), before)
@@ -87,7 +93,7 @@ def line_completions(drawing: Drawing, slot: Slot, before: str = "") -> list[Off
 
 
 def _loops(steps: Iterable[Step]) -> tuple[Step, ...]:
-    return tuple(step for step in steps if step.kind == "for")
+    return tuple(step for step in steps if step.kind in COUNTING)
 
 
 def _matching(offers: Iterable[Offer], before: str) -> list[Offer]:
@@ -100,7 +106,7 @@ def _matching(offers: Iterable[Offer], before: str) -> list[Offer]:
 
 def _offers(drawing: Drawing, text: Text) -> Iterable[Offer]:
     earlier = text.text.removesuffix(typed_word(text.text))
-    if text.syntax == "words" or text.key in ("mode", "over"):
+    if text.syntax == "words" or text.key in ("mode", "over", "schedule"):
         return _choices(drawing, text)
     seen = mentions(earlier + _CURSOR, text.syntax)
     if not seen or seen[-1].name != _CURSOR or (text.syntax != "format" and _in_open_string(earlier)):
@@ -113,7 +119,11 @@ def _offers(drawing: Drawing, text: Text) -> Iterable[Offer]:
         return [*(Offer(name, "type") for name in STORABLE), *(_record(drawing, name) for name in records)]
     if (text.key or "").startswith("types."):
         return ()
-    if kind == "for" and "(" not in earlier:
+    if text.process and text.key in ("reduction", "private"):
+        if text.key == "reduction" and earlier.count("(") == earlier.count(")"):
+            return [Offer(name, "keyword", f"{name}(variable)") for name in LOOP_OPERATIONS]
+        return [offer for offer in _variables(text.process) if offer.detail.strip() in STORABLE]
+    if kind in COUNTING and "(" not in earlier:
         return [Offer(word, "keyword") for word in ("in", "range")[len(earlier.split()) - 1 :][:1] if not start]
     if text.starts_with_process and start:
         return _processes(drawing.processes)
@@ -142,9 +152,9 @@ def _choices(drawing: Drawing, text: Text) -> Iterable[Offer]:
             return [Offer(name, "keyword") for name in ("true", "false")]
         case "over":
             return [Offer(name, "group", value) for name, value in process.groups.items()]
-        case "mode":
+        case "mode" | "schedule":
             texts = (Offer(name, "parameter", "string") for name, p in drawing.parameters.items() if p.type == "string")
-            return [*(Offer(name, "keyword") for name in MODES), *texts]
+            return [*(Offer(name, "keyword") for name in (MODES if text.key == "mode" else SCHEDULES)), *texts]
     steps = walk(process.steps) if text.key == "request" or kind == "wait" else ()
     return [Offer(s.fields["request"], "request") for s in steps if "request" in s.fields and s.id != text.step.id]
 

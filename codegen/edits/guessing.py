@@ -98,8 +98,8 @@ def _is_setting(uses: list[Use]) -> bool:
     return any(
         text.step
         and (
-            text.step.kind in ("for", "resize", "require")
-            or text.key in ("counts", "into_counts")
+            text.step.kind in ("for", "parallel", "resize", "require")
+            or text.key in ("counts", "into_counts", "chunk")
             or (text.step.kind == "while" and re.search(r"[<>]=?\s*$", text.text[: mention.start]))
         )
         for text, mention in uses
@@ -109,7 +109,7 @@ def _is_setting(uses: list[Use]) -> bool:
 def _is_data(text: Text, mention: Mention) -> bool:
     assert text.step
     earlier, kind = text.text[: mention.start], KINDS[text.step.kind]
-    if text.key == "changes" or text.step.kind == "swap":
+    if text.key in ("changes", "reduction", "private") or text.step.kind == "swap":
         return earlier.count("[") == earlier.count("]")
     stores = text.step.kind in ("set", "resize") or kind.family in ("send", "receive", "collective")
     return not earlier.strip() and (text.key in ("into", "sender") or (stores and text.key is None))

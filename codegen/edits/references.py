@@ -8,7 +8,7 @@ from typing import Literal
 from codegen.edits.mentions import Mention, mentions
 from codegen.edits.texts import Text, all_texts, loop_variable
 from codegen.model.drawing import REST, Drawing, Process, Step, listed_names
-from codegen.model.kinds import MODES
+from codegen.model.kinds import MODES, SCHEDULES
 
 Sort = Literal[
     "process",
@@ -76,7 +76,7 @@ def _meaning(drawing: Drawing, text: Text, mention: Mention, first: bool) -> Nam
     for loop in reversed(text.loops):
         if loop_variable(loop) == name:
             return Named("loop variable", name, loop.id)
-    if process and text.key not in ("count", "mode"):
+    if process and text.key not in ("count", "mode", "schedule"):
         if name in process.variables:
             return Named("variable", name, process.name)
         if name in process.constants:
@@ -88,6 +88,8 @@ def is_reserved(text: Text, name: str) -> bool:
     """Whether the word has a meaning of its own in this one field."""
     if text.key in ("counts", "into_counts"):
         return name == PEER
+    if text.key == "schedule":
+        return name in SCHEDULES
     return (text.key == "mode" and name in MODES) or (text.key == "count" and name == REST == text.text.strip())
 
 

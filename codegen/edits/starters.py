@@ -5,6 +5,7 @@ from codegen.edits.wires import NEXT, PREVIOUS, new_channel_name
 from codegen.model.drawing import Drawing, Step
 
 _SUBJECTS = {"code": "compute", "print": "rank {rank}", "for": "i in range(10)", "while": "true", "if": "me == 0"}
+_SUBJECTS["parallel"] = _SUBJECTS["for"]
 
 
 def new_step(drawing: Drawing, kind: str) -> Step:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from codegen.model.drawing import Drawing, Grid, Process, Step
+from codegen.model.kinds import COUNTING
 from codegen.model.labels import place_of
 from groundwork.findings import Place
 
@@ -38,7 +39,7 @@ class Text:
 
 
 def loop_variable(step: Step) -> str | None:
-    found = re.match(r"\s*([A-Za-z_]\w*)", step.subject) if step.kind == "for" else None
+    found = re.match(r"\s*([A-Za-z_]\w*)", step.subject) if step.kind in COUNTING else None
     return found[1] if found else None
 
 
@@ -68,7 +69,7 @@ def rewrite_texts(drawing: Drawing, rewrite: Callable[[Text], str]) -> Drawing:
             return rewrite(Text(text, syntax_of(step.kind, key), key, process, step, loops))
 
         subject, fields = field(None, step.subject), {key: field(key, text) for key, text in step.fields.items()}
-        inner = (*loops, step) if step.kind == "for" else loops
+        inner = (*loops, step) if step.kind in COUNTING else loops
         names = sorted(step.blocks, key=lambda name: name == "else")
         blocks = {name: in_steps(process, step.blocks[name], inner) for name in names}
         return Step(step.id, step.kind, subject, fields, {name: blocks[name] for name in step.blocks})

@@ -10,16 +10,16 @@ from codegen.edits.slots import Slot, locate, open_blocks
 from codegen.edits.steps import change_step, check_place, insert_step, tidy_layout, with_new_id
 from codegen.expressions.types import STORABLE
 from codegen.model.drawing import LANGUAGES, NO_DATA, NO_NAMES, Drawing, Step, listed_names
-from codegen.model.kinds import CASES, FIELD_HELP, KINDS, OPERATIONS
+from codegen.model.kinds import CASES, COUNTING, FIELD_HELP, KINDS, OPERATIONS
 from groundwork.errors import did_you_mean
 
 MAX_LINE = 8000
 
 _OTHER_KINDS = {"recv": "receive", "sendrecv": "exchange", "bcast": "broadcast", "compute": "code"}
-_OTHER_KEYS = {"on": ("channel", "hub"), "as": ("sender",), "by": ("op",)}
+_OTHER_KEYS = {"on": ("channel", "hub"), "as": ("sender",), "by": ("op",), "with": ("reduction",)}
 # In the order of a line.
 _KEYS = ("into", "to", "from", "sender", "channel", "mode", "op", "exclusive", "root", "counts", "into_counts")
-_KEYS_LAST = ("over", "hub", "request", "changes", "cost", "message")
+_KEYS_LAST = ("over", "hub", "request", "changes", "cost", "reduction", "private", "schedule", "chunk", "message")
 _OPERATOR_WORDS = ("if", "else", "and", "or", "not", "in")
 _LITERAL = r"`(?:[^`]|``)*`"  # taken as it stands, whatever words it holds
 _TOKEN = re.compile(rf"""{_LITERAL}|(?<!\w)(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\w+(?:\.(?![^\W\d]))?|\S""")
@@ -41,21 +41,28 @@ def parse_line(line: str) -> Step:
     kind, rest = _OTHER_KINDS.get(word.lower(), word.lower()), line[len(word) :].removeprefix(":").strip()
     if kind == "loop" and not rest:
         return Step("", "while", "true")
+    if kind == "parallel":
+        rest = re.sub(r"^for\s+", "", rest)
     if kind not in KINDS:
         raise _no_kind(word or line)
     if kind == "print":
         return Step("", kind, _text(rest))
     if not KINDS[kind].fields and KINDS[kind].example:
         subject = _value(kind, "", rest if rest.endswith("`") else _bare(rest))
-        if kind == "for" and rest and not rest.startswith("`") and not re.match(r"\w+\s+in\s+range\s*\(", rest):
-            raise BadLine("A for step counts through a range.", "Write: for i in range(n)")
+        _check_range(kind, rest)
         return Step("", kind, subject)
     parts = _split(kind, rest if kind in ("code", "require") else _bare(rest))
+    _check_range(kind, parts[""])
     if parts[""] and not KINDS[kind].example:
         raise _stray(kind, parts[""].split()[0])
     fields = {key: _value(kind, key, text) for key, text in parts.items() if key}
     signal = not parts[""] and KINDS[kind].example and fields.keys() & {"channel", "hub"}
     return Step("", kind, NO_DATA if signal else _value(kind, "", parts[""]), fields)
+
+
+def _check_range(kind: str, text: str) -> None:
+    if kind in COUNTING and text and not text.startswith("`") and not re.match(r"\w+\s+in\s+range\s*\(", text):
+        raise BadLine(f"A {kind} step counts through a range.", f"Write: {kind} i in range(n)")
 
 
 def line_of(step: Step) -> str:

@@ -1,5 +1,6 @@
 """Code steps: what they see, what they change, and whether they have the chosen language."""
 
+import re
 from contextlib import suppress
 
 from codegen.expressions import build
@@ -15,6 +16,16 @@ from codegen.model.drawing import LANGUAGE_NAMES, LANGUAGES, Language, code_key,
 from codegen.model.labels import label
 from groundwork.errors import UserError
 from groundwork.findings import Place
+
+_HARMLESS = {"Wtime", "Wtick", "Comm_rank", "Comm_size", "Get_processor_name", "Abort"}
+_IN_C = re.compile(r"P?MPI_([A-Z][a-z]\w*)")
+_IN_PYTHON = re.compile(r"\bmpi4py\b|\bMPI\b(?!\.(?:Wtime|Wtick|Get_processor_name)\b)")
+
+
+def calls_mpi(is_python: bool, text: str) -> bool:
+    if is_python:
+        return bool(_IN_PYTHON.search(re.sub(r"(?m)^\s*#.*", "", text)))
+    return any((found := _IN_C.fullmatch(name)) and found[1] not in _HARMLESS for name in CText(text).names())
 
 
 def names_in_code(key: str, text: str) -> set[str]:
@@ -46,7 +57,7 @@ def lower_code(site: Site, language: Language | None) -> list[Statement]:
     changes = listed if site.text("changes") else [symbol for symbol in symbols.values() if symbol.writable]
     with in_field("cost"):
         cost = build.as_real(site.scope.value(site.text("cost"))) if site.text("cost") else None
-    return [Code(label(site.step), texts, {**visible, **symbols}, tuple(changes), cost)]
+    return [Code(label(site.step), texts, {**visible, **symbols}, tuple(changes), cost, bool(site.text("changes")))]
 
 
 def _check_text(texts: dict[str, str], language: Language, symbols: dict[str, Symbol]) -> None:

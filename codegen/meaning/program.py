@@ -6,11 +6,13 @@ does besides (resizing, counts and offsets, copies) is spelled out here, once fo
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
+from codegen.expressions import build
 from codegen.expressions.formats import Text
 from codegen.expressions.tree import Data, Expr, Symbol, Team, Value
-from codegen.expressions.types import Element, Record
+from codegen.expressions.types import Element, Record, Scalar
 from codegen.model.drawing import Drawing
 from groundwork.findings import Place
 
@@ -63,6 +65,7 @@ class Code:
     visible: Mapping[str, Symbol | Team]  # what its code names, in any language
     changes: tuple[Symbol, ...]
     cost: Expr | None
+    lists_changes: bool = False  # or else it may only read them
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,6 +218,32 @@ class For:
     stop: Expr
     step: Expr
     body: "Block"
+
+
+@dataclass(frozen=True, eq=False)
+class ParallelFor(For):
+    """Its turns may run in any order, on the rank's threads. The steps within it are not marked for the trace."""
+
+    reductions: Mapping[Symbol, str]  # with their operations
+    private: Mapping[Symbol, Symbol]  # each with a temporary for the value that it has outside the loop
+    dynamic: Expr
+    chunk: Expr | None
+
+    @cached_property
+    def turn(self) -> "Block":
+        """One turn, where the private variables are not declared anew."""
+        numbers = ((symbol, symbol.element) for symbol in self.private)
+        zeroed = (Assign(Data(s), build.as_stored(build.ZERO, kind)) for s, kind in numbers if isinstance(kind, Scalar))
+        return (*zeroed, *self.body)
+
+    @cached_property
+    def in_order(self) -> "Block":
+        """The same on one thread."""
+        return (
+            *(Assign(Data(outer), build.read(symbol)) for symbol, outer in self.private.items()),
+            For(self.variable, self.start, self.stop, self.step, self.turn),
+            *(Assign(Data(symbol), build.read(outer)) for symbol, outer in self.private.items()),
+        )
 
 
 @dataclass(frozen=True, eq=False)

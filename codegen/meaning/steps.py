@@ -14,6 +14,7 @@ from codegen.meaning import collectives, distribution, storing
 from codegen.meaning.agreement import check_agreement
 from codegen.meaning.code_steps import lower_code, plain_lines
 from codegen.meaning.messages import Messages, lower_wait, select_source
+from codegen.meaning.parallel import lower_parallel, refuse_misfits
 from codegen.meaning.program import (
     Block,
     Break,
@@ -33,7 +34,7 @@ from codegen.meaning.scopes import StepScope, stored_type
 from codegen.meaning.site import Site
 from codegen.meaning.teams import Hubs, meeting_of
 from codegen.model.drawing import Language, Step
-from codegen.model.kinds import CASES, KINDS
+from codegen.model.kinds import CASES, COUNTING, KINDS
 from groundwork.errors import UserError
 
 _LOCAL = {"set": storing.lower_set, "swap": storing.lower_swap, "resize": storing.lower_resize, "wait": lower_wait}
@@ -58,7 +59,7 @@ class Survey:
     def visit(self, steps: Iterable[Step], scope: StepScope) -> None:
         for step in steps:
             site = self.sites[step.id] = Site(step, scope, len(self.sites), self._report)
-            inner = self._loop_scope(site) if step.kind == "for" else scope
+            inner = self._loop_scope(site) if step.kind in COUNTING else scope
             for name in KINDS[step.kind].blocks:
                 self.visit(step.blocks.get(name, ()), inner)
 
@@ -109,7 +110,7 @@ class Lowering:
 
     def _marked(self, site: Site, in_loop: bool) -> Marked:
         step = site.step
-        in_loop = in_loop or step.kind in ("for", "while")
+        in_loop = in_loop or step.kind in (*COUNTING, "while")
         # The blocks come first, so that a fault in this step hides none within it.
         cases = list(self._cases(site, in_loop))
         blocks = {name: self.block(steps, in_loop) for name, steps in step.blocks.items() if name != CASES}
@@ -138,6 +139,11 @@ class Lowering:
                 return self._messages.exchange(site)
             case "for":
                 return self._for(site, blocks.get("do", ()))
+            case "parallel":
+                refuse_misfits(site.step.blocks.get("do", ()), self._sites)
+                *checks, loop = self._for(site, blocks.get("do", ()))
+                assert isinstance(loop, For)
+                return [*checks, *lower_parallel(site, loop)]
             case "while":
                 return [While(site.scope.condition(site.text(None)), blocks.get("do", ()))]
             case "if":

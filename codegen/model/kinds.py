@@ -9,6 +9,9 @@ Family = Literal["compute", "send", "receive", "wait", "collective", "control"]
 
 MODES = ("standard", "synchronous", "buffered")
 OPERATIONS = ("sum", "prod", "min", "max", "and", "or", "minloc", "maxloc")
+LOOP_OPERATIONS = OPERATIONS[:6]
+SCHEDULES = ("static", "dynamic")
+COUNTING = ("for", "parallel")  # the kinds with a loop variable
 ANY = "any"
 CASES = "cases"  # the block of a select; in the file it stands directly under the kind
 
@@ -51,6 +54,13 @@ KINDS: dict[str, Kind] = {
         "collective", "Each rank deals a part to every rank.", "a", ("into", "counts", "into_counts", *_AMONG)
     ),
     "for": Kind("control", "Repeat for each number of a range.", "i in range(n)", (), ("do",)),
+    "parallel": Kind(
+        "control",
+        "Share the turns of a loop among the rank's threads.",
+        "i in range(n)",
+        ("reduction", "private", "schedule", "chunk"),
+        ("do",),
+    ),
     "while": Kind("control", "Repeat while a condition holds.", "change > tolerance", (), ("do",)),
     "if": Kind("control", "Choose by a condition.", "me == 0", (), ("then", "else")),
     "break": Kind("control", "Leave the innermost loop.", ""),
@@ -74,4 +84,8 @@ FIELD_HELP = {
     "exclusive": "true leaves this rank's own data out.",
     "over": "One of the process's groups. Left out: the whole process.",
     "hub": "A name that joins this step with steps of other processes.",
+    "reduction": "The variables that the turns combine, as in sum(found), max(worst). Also prod, min, and, or.",
+    "private": "The variables of which each turn has its own, starting at zero.",
+    "schedule": "static deals the chunks out beforehand, dynamic to whichever thread is free. Or a string parameter.",
+    "chunk": "The turns that a thread takes at once. Left out: one block for each thread, or eight if dynamic.",
 }

@@ -15,6 +15,7 @@ _PHRASES = (
     ("hub", "on hub {}"),
     ("mode", "({})"),
     ("request", "(request {})"),
+    ("reduction", "with {}"),
 )
 
 

@@ -13,6 +13,7 @@ class Answers:
     def __init__(self, assumptions: Assumptions, timings: Timings) -> None:
         self._assumptions, self._timings = assumptions, timings
         self._taken: Counter[str] = Counter()
+        self.runs: Counter[str] = Counter()  # how often each code step ran
         self.used: dict[tuple[Place, Asked], float] = {}
         self.costless: dict[Place, None] = {}
         self.stated: defaultdict[str, float] = defaultdict(float)  # the sum of each step's own `cost`
@@ -34,6 +35,7 @@ class Answers:
     def seconds(self, place: Place, cost: Cell) -> float:
         """`cost` is the step's own, if it has one."""
         step = place.step or ""
+        self.runs[step] += 1
         if cost is not None and type(cost) is not Unknown:
             if not 0 <= cost <= _LONGEST_STEP:
                 advice = f"A cost is from 0 to {_LONGEST_STEP:,.0f} seconds."

@@ -10,14 +10,16 @@ from codegen.checker.emitter import Rules
 from codegen.checker.slots import Slots
 from codegen.checker.state import Instruction, Rank
 from codegen.checker.values import MAX_CELLS, Cell, Unknown
+from codegen.expressions import build
 from codegen.expressions.tree import Expr, Symbol
 from codegen.meaning import program
-from codegen.meaning.program import Break, Code, For, If, Marked, Select, Statement, While, statements_in
+from codegen.meaning.program import Break, Code, For, If, Marked, ParallelFor, Select, Statement, While, statements_in
 from codegen.simulator.answers import Answers
 from codegen.simulator.collectives import Gatherings, call_name
 from codegen.simulator.limits import MOST_INSTRUCTIONS
 from codegen.simulator.log import Log
 from codegen.simulator.messages import Post
+from codegen.simulator.threads import Pools
 from codegen.targets.datatypes import send_call
 from groundwork.findings import Place
 from tracer.trace import State
@@ -31,6 +33,7 @@ class World:
     answers: Answers
     post: Post
     gatherings: Gatherings
+    pools: Pools
 
 
 class TimedFlattener(Flattener):
@@ -40,6 +43,7 @@ class TimedFlattener(Flattener):
         self.out.rules = Rules(world.post.send, world.post.post, world.post.wait, world.gatherings.arrive)
         self._cases: set[Place] = set()
         self._loops: list[tuple[Place, int, program.Block]] = []  # those that it is in, with the slots of their turns
+        self._shared_turn: program.Block | None = None  # of the parallel loop that it is in
         self._decide: Decide = lambda rank: False  # for the condition that is compiled next, if that is unknown
 
     def _statement(self, statement: Statement) -> None:
@@ -53,6 +57,10 @@ class TimedFlattener(Flattener):
 
     @contextmanager
     def _step(self, place: Place) -> Iterator[None]:
+        if self._shared_turn is not None:
+            with super()._step(place):
+                yield
+            return
         log = self._world.log
         region, begin = log.step_region(place), log.begin
 
@@ -146,6 +154,19 @@ class TimedFlattener(Flattener):
         self._decide = by_turns if _breaks(choice.then) != _breaks(choice.otherwise) else by_share
         super()._if(choice)
 
+    def _parallel(self, loop: ParallelFor) -> None:
+        pools, out = self._world.pools, self.out
+        size, dynamic = out.compile(loop.chunk or build.ZERO), out.compile(loop.dynamic)
+
+        def fork(rank: Rank) -> None:
+            pools.fork(rank.index, turns if isinstance(turns := size(rank), int) else 0, bool(dynamic(rank)))
+
+        out.emit(fork)
+        self._shared_turn = loop.turn
+        super()._parallel(loop)
+        self._shared_turn = None
+        out.emit(lambda rank: pools.join(rank.index))
+
     def _loop(self, loop: For | While) -> None:
         number, place, turns = self._world.answers.number, self.out.place, self.out.slots.of((loop, "turns"))
 
@@ -166,6 +187,8 @@ class TimedFlattener(Flattener):
                 rank.values[turns] += 1
 
             self.out.emit(turn)
+            if block and block is self._shared_turn:
+                self.out.emit(lambda rank: self._world.pools.turn(rank.index))
         super()._block(block)
 
     def _count(self, loop: For, outermost: bool) -> tuple[int, list[Instruction], Callable[[], None]]:

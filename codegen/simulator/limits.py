@@ -2,11 +2,23 @@
 
 from codegen.checker.expressions import Expressions
 from codegen.checker.slots import Layout, Slots
-from codegen.meaning.program import Block, Break, Collective, For, If, Marked, PointToPoint, While, statements_in
+from codegen.meaning.program import (
+    Block,
+    Break,
+    Collective,
+    For,
+    If,
+    Marked,
+    ParallelFor,
+    PointToPoint,
+    While,
+    statements_in,
+)
 from codegen.simulator.inputs import Assumptions
 from groundwork.errors import UserError
 
 MOST_RANKS = 65_536
+MOST_THREADS = 1_024  # of a rank
 MOST_EVENTS = 10_000_000  # steps and calls, of all ranks
 MOST_INSTRUCTIONS = 60_000_000
 MOST_UNRECEIVED = 1_000_000
@@ -20,6 +32,11 @@ def too_large(what: str) -> UserError:
 def refuse_ranks(ranks: int) -> None:
     if ranks > MOST_RANKS:
         raise UserError(f"At most {MOST_RANKS:,} ranks can be simulated, not {ranks:,}.", "Use fewer.")
+
+
+def refuse_threads(threads: int) -> None:
+    if not 1 <= threads <= MOST_THREADS:
+        raise UserError(f"A rank cannot be simulated with {threads:,} threads.", f"Use 1 to {MOST_THREADS:,}.")
 
 
 def refuse_if_surely_too_long(layout: Layout, assumptions: Assumptions) -> None:
@@ -42,6 +59,8 @@ class _LeastEvents:
                 events += 1 + self.of(statement.body, statement.place.step or "")
             elif isinstance(statement, If):
                 events += min(self.of(statement.then, step), self.of(statement.otherwise, step))
+            elif isinstance(statement, ParallelFor):
+                continue  # the steps within it are no events
             elif isinstance(statement, For | While):
                 events += self._turns(statement, step) * self.of(statement.body, step)
             else:

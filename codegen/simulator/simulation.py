@@ -18,6 +18,7 @@ from codegen.simulator.inputs import Asked, Assumptions, Network, Timings
 from codegen.simulator.instructions import TimedFlattener, World
 from codegen.simulator.log import Log
 from codegen.simulator.messages import Post
+from codegen.simulator.threads import Pools
 from groundwork.errors import FindingsError, UserError
 from groundwork.findings import Place
 from groundwork.progress import Progress
@@ -33,6 +34,7 @@ class Simulated:
     assumed: Mapping[tuple[Place, Asked], float]
     costless: tuple[Place, ...]  # the code steps that took no time, for want of a cost
     stated: Mapping[str, float]  # by step: the seconds that its own `cost` gave, over all ranks
+    runs: Mapping[str, int]  # by code step: how often it ran
 
 
 def simulate(
@@ -42,11 +44,14 @@ def simulate(
     assumptions: Assumptions,
     timings: Timings,
     progress: Progress,
+    threads: int = 1,
 ) -> Simulated:
     """Raises Question, another UserError for a fault of the program, or Cancelled."""
     limits.refuse_ranks(launch.size)
+    limits.refuse_threads(threads)
     log, answers = Log(launch.size), Answers(assumptions, timings)
-    world = World(log, answers, Post(program, launch, network, log, answers), Gatherings(network, log, answers))
+    post, gatherings = Post(program, launch, network, log, answers), Gatherings(network, log, answers)
+    world = World(log, answers, post, gatherings, Pools(log, threads))
     machine = Machine(program, launch, lambda slots: TimedFlattener(slots, world))
     limits.refuse_if_surely_too_long(machine.layout, assumptions)
     job = machine.create()
@@ -63,7 +68,8 @@ def simulate(
         process=np.array([rank.code.team.name for rank in job.ranks], object),
         finished=[rank.status is Status.FINISHED for rank in job.ranks],
     )
-    return Simulated(log.trace(ranks), answers.used, tuple(answers.costless), answers.stated)
+    trace = world.pools.shown_in(log.trace(ranks))
+    return Simulated(trace, answers.used, tuple(answers.costless), answers.stated, answers.runs)
 
 
 def _run(job: Job, world: World, progress: Progress) -> None:
@@ -87,7 +93,7 @@ def _run(job: Job, world: World, progress: Progress) -> None:
 
 
 def _keep_limits(world: World, work: int) -> None:
-    if len(world.log) > limits.MOST_EVENTS:
+    if len(world.log) + len(world.pools) > limits.MOST_EVENTS:
         raise limits.too_large(f"it has more than {limits.MOST_EVENTS:,} events, or never ends")
     if work > limits.MOST_INSTRUCTIONS:
         raise limits.too_large(f"it takes more than {limits.MOST_INSTRUCTIONS:,} operations, or never ends")

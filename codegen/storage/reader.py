@@ -154,7 +154,7 @@ class Reader:
             return self._code(node)
         if key == "changes" and not node.is_null:
             return ", ".join(self._texts(node)) or NO_NAMES
-        return self._text(node)
+        return ", ".join(self._texts(node)) if key in ("reduction", "private") else self._text(node)
 
     def _code(self, node: Node) -> str:
         if node.shape == "text" and (node.is_null or not node.text.strip()):

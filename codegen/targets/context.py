@@ -13,6 +13,7 @@ from codegen.meaning.program import (
     Define,
     Exchange,
     For,
+    ParallelFor,
     Program,
     Routine,
     Send,
@@ -34,6 +35,10 @@ def text_of(code: Code, language: Language) -> tuple[str, str]:
     return key, code.texts[key]
 
 
+def has_threads(program: Program) -> bool:
+    return any(isinstance(each, ParallelFor) for routine in program.routines for each in statements_in(routine.body))
+
+
 class Style(NamedTuple):
     language: Language
     plain: bool
@@ -45,6 +50,7 @@ class Context:
         self.program = program
         self.language, self.plain, self.strict = style
         self.statements = [statement for routine in program.routines for statement in statements_in(routine.body)]
+        self.has_threads = has_threads(program)
         self.namer = Namer(self._users_names(), redefined)
         self.helpers: set[str] = set()  # those that users' code calls
         self.record_types: set[Record] = set()

@@ -13,7 +13,7 @@ from codegen.meaning.program import Program
 from codegen.model.drawing import Drawing, Language
 from codegen.storage.attachments import attachment_path
 from codegen.targets.c.program import write_c
-from codegen.targets.context import Style
+from codegen.targets.context import Style, has_threads
 from codegen.targets.python.program import write_python
 from codegen.targets.skeleton import render
 from groundwork.findings import Place
@@ -21,6 +21,7 @@ from tracer.monitor import api_sources
 
 _SUFFIX = {"c": ".c", "cpp": ".cpp", "python": ".py"}
 _COMPILED = {"c": (".c",), "cpp": (".c", ".cpp", ".cc", ".cxx"), "python": ()}
+_THREAD_FLAGS = {"c": ("-fopenmp",), "cpp": ("-pthread", "-ltbb")}
 # A script of such a name would be imported in place of the module, and an executable would be a target of make.
 _UNFIT_STEMS = {*sys.stdlib_module_names, "numpy", "mpi4py", "rankloom", "rankloom_trace", "run", "clean", "makefile"}
 
@@ -53,19 +54,23 @@ def generate(drawing: Drawing, language: Language, plain: bool = False, strict: 
     rows = write_python(program, stem, style) if language == "python" else write_c(program, stem, style)
     sources = (main, *(str(path) for path in attached if path.suffix in _COMPILED[language]))
     flags = () if language == "python" else compiler_flags(program.drawing)
-    files = {main: "".join(f"{row.text}\n" for row in rows), "Makefile": _makefile(language, stem, sources, flags)}
+    threaded = language in _THREAD_FLAGS and has_threads(program)
+    flags += _THREAD_FLAGS[language] if threaded else ()
+    makefile = _makefile(language, stem, sources, flags, threaded)
+    files = {main: "".join(f"{row.text}\n" for row in rows), "Makefile": makefile}
     if not plain:
         files |= {name: content.decode() for name, content in api_sources(language).items()}
     origins = {number: row.place for number, row in enumerate(rows, start=1) if row.place}
     return Generated(program, main, files, sources, flags, origins)
 
 
-def _makefile(language: Language, stem: str, sources: tuple[str, ...], flags: tuple[str, ...]) -> str:
+def _makefile(language: Language, stem: str, sources: tuple[str, ...], flags: tuple[str, ...], threaded: bool) -> str:
     words = [*(f"./{name}" if name.startswith(("-", "@")) else name for name in sources), "-lm", *flags]
     text = render(
         "Makefile",
         language=language,
         stem=stem,
+        threaded=threaded,
         prerequisites=[name for name in sources if re.fullmatch(r"\w[\w./-]*", name)],  # make cannot name the rest
         words=shlex.join(words).replace("$", "$$"),
     )

@@ -7,7 +7,7 @@ from typing import ClassVar
 from codegen.expressions import build
 from codegen.expressions.formats import formatted
 from codegen.expressions.types import Scalar, within
-from codegen.meaning.program import Assign, Break, For, If, Marked, Require, Routine, Statement, While
+from codegen.meaning.program import Assign, Break, For, If, Marked, ParallelFor, Require, Routine, Statement, While
 from codegen.targets.context import Context
 from codegen.targets.lines import Lines, comment_text
 from groundwork.findings import Place
@@ -21,6 +21,7 @@ class RoutineWriter(ABC):
         self.context, self.routine = context, routine
         self.namer = context.namer
         self.lines = Lines(depth=1)
+        self.in_parallel_loop = False
 
     @abstractmethod
     def statement(self, statement: Statement) -> None: ...
@@ -34,12 +35,20 @@ class RoutineWriter(ABC):
                 continue
             if self.context.strict and isinstance(statement, Assign) and (test := _fit_test(statement)):
                 self.statement(test)
-            self.statement(statement)
+            if isinstance(statement, ParallelFor):
+                self.in_parallel_loop = True
+                self.parallel(statement)
+                self.in_parallel_loop = False
+            else:
+                self.statement(statement)
+
+    def parallel(self, loop: ParallelFor) -> None:
+        self.block(loop.in_order)
 
     def announce(self, place: Place, number: int, speaks_for_itself: bool = False) -> None:
         if not speaks_for_itself:
             self.lines.add(f"{self.COMMENT} {comment_text(place.label or '')}")
-        if not self.context.plain:
+        if not self.context.plain and not self.in_parallel_loop:
             self.lines.add(self.MARK.format(number))
 
 

@@ -46,6 +46,7 @@ _ICONS = {
     "allgather": "arrow-collapse-all",
     "alltoall": "shuffle-variant",
     "for": "repeat",
+    "parallel": "format-columns",
     "while": "sync",
     "if": "source-branch",
     "break": "debug-step-out",

@@ -30,6 +30,7 @@ _SUBJECT_CAPTIONS = {
     "require": "Condition",
     "wait": "Request",
     "for": "Loop",
+    "parallel": "Loop",
     "while": "Condition",
     "if": "Condition",
 }
@@ -49,6 +50,10 @@ _WHEN_BLANK = {
     "exclusive": "false",
     "over": "the whole process",
     "hub": "this process alone",
+    "reduction": "as in sum(found)",
+    "private": "all variables are shared",
+    "schedule": "static",
+    "chunk": "left to the schedule",
 }
 
 

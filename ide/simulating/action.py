@@ -48,9 +48,8 @@ class SimulateAction(QAction):
         if dialog.exec():
             earlier = [Path(text) for field in (dialog.earlier, dialog.other) if (text := field.text().strip())]
             machine = dialog.machine.currentText().strip() or dialog.machine.itemText(0)
-            self._start(
-                SimulationRequest(run.drawing, dialog.ranks.value(), run.like, run.parameters, machine, earlier)
-            )
+            request = SimulationRequest(run.drawing, dialog.ranks.value(), run.like, run.parameters, machine, earlier)
+            self._start(replace(request, threads=dialog.threads.value()))
 
     def _start(self, request: SimulationRequest) -> None:
         self._request = request

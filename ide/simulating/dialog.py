@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from codegen.simulator import MOST_RANKS
+from codegen.simulator.limits import MOST_THREADS
 from ide.properties.form import plain_label
 from ide.workflows.folders import runs_folder
 from viz.analysis.machines.files import DEFAULT, named_machines
@@ -30,6 +31,7 @@ class SimulationDialog(QDialog):
         self.setWindowTitle("Simulate")
         self.setMinimumWidth(560)
         self.ranks = QSpinBox(minimum=1, maximum=MOST_RANKS)
+        self.threads = QSpinBox(minimum=1, maximum=MOST_THREADS, toolTip="Of each rank, for its parallel loops.")
         self.machine = QComboBox(editable=True)
         self.machine.setCurrentText(DEFAULT)
         self.machine.setToolTip("A typical machine, a host that was calibrated, or a model's file.")
@@ -51,6 +53,7 @@ class SimulationDialog(QDialog):
         form = QFormLayout(self)
         form.addRow(plain_label(_PURPOSE, "hint"))
         form.addRow("Ranks", self.ranks)
+        form.addRow("Threads", self.threads)
         form.addRow("Machine", _row(self.machine, machines))
         form.addRow("Like the run", _row(self.earlier, self.use_shown, runs))
         form.addRow("And the run", _row(self.other, others))

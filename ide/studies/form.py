@@ -16,6 +16,7 @@ class StudyForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.ranks = QLineEdit("1,2,4,8", toolTip="As in 1,2,4 or 2-8, or 1-64x2 to double.")
+        self.threads = QLineEdit(placeholderText="1", toolTip="Of each rank, as in 1,2,4. Each number gets a curve.")
         self.parameters = QPlainTextEdit(placeholderText="one on a line, as in\nn=1000,2000", tabChangesFocus=True)
         self.parameters.setToolTip("Each value gets a curve. In the arguments of your own code, {n} stands for n.")
         self.parameters.setMaximumHeight(5 * self.fontMetrics().lineSpacing())
@@ -35,6 +36,7 @@ class StudyForm(QWidget):
         rows.setContentsMargins(0, 0, 0, 0)
         for caption, field in (
             ("Ranks", self.ranks),
+            ("Threads", self.threads),
             ("Parameters", self.parameters),
             ("Grow with ranks", self.weak),
             ("Repeats", self.repeats),
@@ -61,4 +63,5 @@ class StudyForm(QWidget):
             self.timeout.text().strip(),
             current,
             Simulation(machine=self.machine.text().strip() or DEFAULT) if simulated else None,
+            self.threads.text(),
         )

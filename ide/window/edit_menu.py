@@ -54,7 +54,7 @@ class EditMenu(QObject):
         patterns, wrapping = menu.addMenu("Add a pattern"), menu.addMenu("&Wrap in")
         for pattern in PATTERNS:
             patterns.addAction(pattern.title, partial(canvas.add, pattern.name))
-        for kind in ("for", "while", "if"):
+        for kind in ("for", "parallel", "while", "if"):
             wrapping.addAction(kind, partial(self._wrap, kind))
         canvas.context_actions.append(wrapping.menuAction())
         menu.addSeparator()

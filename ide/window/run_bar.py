@@ -16,7 +16,7 @@ from ide.theme import icon
 from ide.window.recording_menu import RecordingMenu
 from ide.workflows.check import CheckRequest
 from ide.workflows.own_code import Launch
-from ide.workflows.run import RunRequest
+from ide.workflows.run import RunRequest, draws_threads
 from remote.hosts import LOCAL, hosts_file, load_hosts
 from tracer.runs import Manifest
 
@@ -75,15 +75,22 @@ class RunSettings(QObject):
         self.host.setToolTip(f"<p>Where to run. More hosts go in {html.escape(str(hosts_file()))}</p>")
         self.ranks = QSpinBox(minimum=1, maximum=1 << 20, value=4)
         self.ranks.valueChanged.connect(self.changed)
+        self.threads = QSpinBox(minimum=0, maximum=999, specialValueText="auto")
+        self.threads.setToolTip("Threads of each rank. Auto: the host's setting, or else its cores over the ranks.")
         self.languages = QComboBox()
         self.languages.addItems(list(LANGUAGE_NAMES.values()))
         self.parameters: dict[str, QLineEdit] = {}
         self._declared: Mapping[str, Parameter] = {}
         self._default_language: Language = "c"
         self._parameter_items: list[QAction] = []
-        for caption, widget in (("Host", self.host), ("Ranks", self.ranks), ("Language", self.languages)):
+        items = {}
+        fields = {"Host": self.host, "Ranks": self.ranks, "Threads": self.threads, "Language": self.languages}
+        for caption, widget in fields.items():
             widget.setAccessibleName(caption)
-            self.language_items = [bar.addWidget(QLabel(caption)), bar.addWidget(widget)]
+            items[caption] = [bar.addWidget(QLabel(caption)), bar.addWidget(widget)]
+        self.language_items, self._thread_items = items["Language"], items["Threads"]
+        self.language_items[0].visibleChanged.connect(self._offer_threads)
+        document.changed.connect(self._offer_threads)
         self.recording = RecordingMenu(window)
         self.host_menu = HostMenu(window, self.host.currentText, self.ranks.value)
         self.host_menu.hosts_changed.connect(self.host.choose)
@@ -120,7 +127,7 @@ class RunSettings(QObject):
             language=self.language,
             host=self.host.currentText(),
             parameters=self._given(),
-            changes=self.host_menu.changes(),
+            changes=self._changes(),
             recording=self.recording.recording(),
         )
 
@@ -129,7 +136,7 @@ class RunSettings(QObject):
             self.ranks.value(),
             self.host.currentText(),
             recording=self.recording.recording(),
-            changes=self.host_menu.changes(),
+            changes=self._changes(),
         )
 
     def check_request(self) -> CheckRequest:
@@ -138,17 +145,28 @@ class RunSettings(QObject):
     def recall(self, manifest: Manifest) -> None:
         """Show the choices of a past run. Its host is left out: a run from someone else must not pick one."""
         self.ranks.setValue(manifest.ranks)
+        self.threads.setValue(min(manifest.threads or 0, self.threads.maximum()))
         self.recording.strict.setChecked(manifest.strict)
         if manifest.language in LANGUAGES:
             self.languages.setCurrentIndex(LANGUAGES.index(manifest.language))
         for name, field in self.parameters.items():
             field.setText(manifest.parameters.get(name, ""))
 
+    def _changes(self) -> dict[str, str]:
+        threads = self.threads.value() * self._thread_items[0].isVisible()
+        return self.host_menu.changes() | ({"threads": str(threads)} if threads else {})
+
+    def _offer_threads(self) -> None:
+        """For sources, and for a drawing that has any."""
+        for item in self._thread_items:
+            item.setVisible(not self.language_items[0].isVisible() or draws_threads(self._document.drawing))
+
     def _given(self) -> dict[str, str]:
         return {name: field.text() for name, field in self.parameters.items() if field.text().strip()}
 
     def _reset(self) -> None:
         self.languages.setCurrentIndex(LANGUAGES.index(self._document.drawing.language))
+        self.threads.setValue(0)
         for field in self.parameters.values():
             field.clear()
 

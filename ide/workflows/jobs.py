@@ -108,10 +108,11 @@ class _NewRun(RunKeeper):
             self._write_head()
 
     def begin(self) -> None:
+        self._manifest.threads = self.threads
         if self.holds_old_run:
             clear_run(self._run)
             self.holds_old_run = False
-            self._write_head()
+        self._write_head()
         self._observer.following(self._run, self._manifest.ranks)
 
     def _write_head(self) -> None:

@@ -8,6 +8,7 @@ from codegen.meaning.launch import plan_launch
 from codegen.model.drawing import Drawing, Language
 from codegen.storage.attachments import attachment_path
 from codegen.storage.files import DrawingFile, render_drawing
+from codegen.targets.context import has_threads
 from codegen.targets.generate import Generated, generate
 from groundwork.findings import Place
 from groundwork.progress import Progress
@@ -18,6 +19,7 @@ from ide.workflows.results import RunResult, open_run
 from ide.workflows.sources import attachments_folder, located_in, program_files
 from remote.hosts import LOCAL, find_host
 from remote.job import Job, Observer, Program, Recording
+from remote.threads import threads_in
 from tracer.runs import MarkedStep
 
 __all__ = ["RunRequest", "RunResult", "open_run", "run_drawing"]
@@ -54,7 +56,9 @@ def run_drawing(request: RunRequest, observer: Observer, progress: Progress) -> 
     given = {
         symbol.name: str(value) for symbol, value in launch.parameters.items() if symbol.name in request.parameters
     }
-    program = Program(drawing.name, language, files, generated.sources, generated.flags)
+    program = Program(
+        drawing.name, language, files, generated.sources, generated.flags, has_own_pool=has_threads(generated.program)
+    )
     arguments = tuple(f"--{name}={value}" for name, value in given.items())
     job = Job(program, request.ranks, arguments, request.timeout, request.trace, request.recording)
     host = find_host(request.host, request.changes)
@@ -71,6 +75,14 @@ def run_drawing(request: RunRequest, observer: Observer, progress: Progress) -> 
     inputs = [*attached.values(), *([like.path] if like and like.path else [])]
     plan = Plan(job, host, manifest, origins_of(generated, attached, saved), request.folder, inputs, text)
     return carry_out(plan, observer, progress)
+
+
+def draws_threads(drawing: Drawing) -> bool:
+    """Whether it has a parallel step, or code that uses OpenMP or TBB."""
+    steps = [step for _, step in drawing.all_steps()]
+    texts = [*drawing.preamble.values(), *(text for step in steps for text in step.fields.values())]
+    by_hand = threads_in((text.encode(errors="replace") for text in texts), drawing.flags.split())
+    return by_hand.has_pool or any(step.kind == "parallel" for step in steps)
 
 
 def origins_of(generated: Generated, attached: Mapping[str, Path], saved: DrawingFile | None) -> Origins:

@@ -33,6 +33,12 @@ ChangesOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a job setting of the host, such as nodes=2 or time=30m."),
 ]
+ThreadsOption = Annotated[
+    int | None,
+    typer.Option(
+        "--threads", metavar="T", help="Threads of each rank. By default the cores are shared among the ranks."
+    ),
+]
 LanguageOption = Annotated[
     LanguageChoice | None, typer.Option("--language", case_sensitive=False, help="The drawing's own by default.")
 ]
@@ -42,7 +48,7 @@ def chosen_language(choice: LanguageChoice | None) -> "Language | None":
     return choice.value if choice else None
 
 
-def given_changes(words: list[str] | None) -> dict[str, str]:
+def given_changes(words: list[str] | None, threads: int | None = None) -> dict[str, str]:
     """Each `extra` is one more line."""
     changes: dict[str, str] = {}
     for word in words or []:
@@ -50,4 +56,4 @@ def given_changes(words: list[str] | None) -> dict[str, str]:
         if not equals:
             raise UserError(f"'--set {word}' has no value.", "Write NAME=VALUE, as in nodes=2.")
         changes[name] = f"{changes[name]}\n{value}" if name == "extra" and name in changes else value
-    return changes
+    return changes if threads is None else changes | {"threads": str(threads)}

@@ -15,6 +15,7 @@ from rankloom.cli.options import (
     LanguageOption,
     RanksOption,
     SettingsOption,
+    ThreadsOption,
     chosen_language,
     given_changes,
 )
@@ -67,6 +68,7 @@ def run(
     ] = None,
     folder: FolderOption = None,
     host: HostOption = "local",
+    threads: ThreadsOption = None,
     changes: ChangesOption = None,
     settings: SettingsOption = None,
     language: LanguageOption = None,
@@ -101,7 +103,9 @@ def run(
         if settings or language:
             raise UserError("-p and --language are for drawings.", "Give the program's arguments after --.")
         count = 1 if ranks is None else ranks
-        launch = Launch(count, host, folder, timeout, not no_trace, recording, standard_input(), given_changes(changes))
+        launch = Launch(
+            count, host, folder, timeout, not no_trace, recording, standard_input(), given_changes(changes, threads)
+        )
         words = split_words(" ".join(flags or ()), "flags")
         sources = SourcesRequest(files, launch, Path.cwd(), arguments, words, program, has_ranks=ranks is not None)
         return attend(lambda observer, progress: run_sources(sources, observer, progress), detach)
@@ -121,7 +125,7 @@ def run(
         base=files[0].parent,
         language=chosen_language(language),
         host=host,
-        changes=given_changes(changes),
+        changes=given_changes(changes, threads),
         parameters=given_parameters(list(source.drawing.parameters), settings or [], arguments),
         folder=folder,
         timeout=timeout,
@@ -134,6 +138,7 @@ def run(
 def trace(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="What each rank runs; no mpiexec.")],
     ranks: RanksOption,
+    threads: ThreadsOption = None,
     folder: FolderOption = None,
     host: HostOption = "local",
     changes: ChangesOption = None,
@@ -156,7 +161,7 @@ def trace(
         True,
         chosen_recording(record, limit, strict, replay),
         standard_input(),
-        given_changes(changes),
+        given_changes(changes, threads),
     )
     attend(lambda observer, progress: run_command(command, Path.cwd(), launch, observer, progress), detach)
 
@@ -168,13 +173,13 @@ def api(
         bool, typer.Option("--tasks", help="Write the recorder for embedded and other programs without MPI instead.")
     ] = False,
 ) -> None:
-    """Write rankloom.h and rankloom_trace.py, to mark regions in a program that you build yourself."""
+    """Write rankloom.h, rankloom_trace.py and rankloom_tbb.cpp, to mark regions in a program of your own build."""
     from groundwork.files import write_atomically
     from tracer.libraries import bsp_sources, tasks_sources
     from tracer.monitor import api_sources
 
     libraries = (bsp_sources() if bsp else {}) | (tasks_sources() if tasks else {})
-    for name, content in (libraries or api_sources("c") | api_sources("python")).items():
+    for name, content in (libraries or api_sources("c") | api_sources("python") | api_sources("tbb")).items():
         write_atomically(folder / name, content)
         say(f"Wrote {folder / name}")
 

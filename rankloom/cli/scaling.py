@@ -24,6 +24,9 @@ def scale(
     ranks: Annotated[
         str | None, typer.Option("-n", "--ranks", metavar="LIST", help="As in 1,2,4 or 2-8, or 1-64x2 to double.")
     ] = None,
+    threads: Annotated[
+        str | None, typer.Option("--threads", metavar="LIST", help="Threads of each rank, with a curve for each.")
+    ] = None,
     folder: Annotated[Path | None, typer.Option("-o", "--output", metavar="STUDY", help="The study's folder.")] = None,
     settings: Annotated[
         list[str] | None,
@@ -72,7 +75,7 @@ def scale(
         raise UserError("--on, --set and --timeout are for real runs.", "Leave them out, or leave out --simulate.")
     if old := study_folder(files[0]):
         given = ranks, folder, settings, weak, repeats, baseline, host, changes, timeout, language, flags, program
-        if any(each is not None for each in given) or simulate or arguments or files[1:]:
+        if any(each is not None for each in (*given, threads)) or simulate or arguments or files[1:]:
             advice = "Give only its folder. To add ranks or repeats, repeat the command that made it, with more."
             raise UserError("A study is resumed as it was designed.", advice)
         return _attend(old, queued)
@@ -102,7 +105,7 @@ def scale(
         raise UserError("A new study needs its ranks and a folder.", "Add them, as in: -n 1,2,4 -o study")
     model = Simulation(machine=machine or DEFAULT, like=like, assumed=dict(map(assumption, assume or ())))
     sweep = ranks, settings or (), weak or (), repeats, baseline or "", timeout or ""
-    begin_study(StudyRequest(run, folder, *sweep, simulation=model if simulate else None))
+    begin_study(StudyRequest(run, folder, *sweep, simulation=model if simulate else None, threads=threads or ""))
     return _attend(folder, queued)
 
 
@@ -111,14 +114,14 @@ def _attend(folder: Path, queued: int) -> None:
     from ide.workflows.studies.running import TABLE, describe_left_jobs, run_study
     from rankloom.cli.terminal import Terminal
     from viz.analysis.scaling.study import load_study
-    from viz.analysis.scaling.words import OVERSUBSCRIBED, describe_point, describe_standing, describe_study
+    from viz.analysis.scaling.words import crowding, describe_point, describe_standing, describe_study
 
     terminal, resume = Terminal(), f"To run the rest: rankloom scale {folder}"
 
     def tell(study: "Study", result: "Result") -> None:
         outcome = f"failed: {result.failure}"
         if measured := result.measured:
-            outcome = format_seconds(measured.time) + f" ({OVERSUBSCRIBED})" * measured.oversubscribed
+            outcome = format_seconds(measured.time) + f" ({crowding(study.design.threads)})" * measured.oversubscribed
         terminal.notice(f"{describe_point(study.design, result.point)}: {outcome}")
 
     try:

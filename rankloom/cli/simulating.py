@@ -12,9 +12,7 @@ from rankloom.cli.parameters import given_parameters
 from rankloom.cli.running import FolderOption
 from rankloom.cli.streams import Exit, say, tell_notes
 
-_LIKE_HELP = (
-    "Take costs, turns and sizes from this run of the drawing. Several show how costs change with ranks."
-)
+_LIKE_HELP = "Take costs, turns and sizes from this run of the drawing. Several show how costs change with ranks."
 
 
 def simulate(
@@ -34,6 +32,7 @@ def simulate(
         list[str] | None,
         typer.Option("--assume", metavar="STEP=NUMBER", help="Say what depends on data, such as a loop's turns."),
     ] = None,
+    threads: Annotated[int, typer.Option("--threads", metavar="T", help="Threads of each rank.")] = 1,
 ) -> None:
     """Execute a drawing in simulated time, with no compiler and no MPI."""
     from codegen.storage.files import load_drawing
@@ -46,7 +45,7 @@ def simulate(
     parameters = given_parameters(list(source.drawing.parameters), settings or [], [])
     assumed = dict(map(assumption, assume or []))
     request = SimulationRequest(
-        source.drawing, ranks, source, parameters, machine or DEFAULT, like or (), assumed, folder
+        source.drawing, ranks, source, parameters, machine or DEFAULT, like or (), assumed, folder, threads
     )
     result = simulate_drawing(request, Progress())
     trace = result.required_trace()

@@ -38,6 +38,7 @@ case $workdir in /*) ;; *) workdir=$PWD/$workdir ;; esac
 say workdir "$workdir"
 say workdir_error "$(mkdir -p "$workdir/jobs" "$workdir/builds" 2>&1)"
 say cores "$(unset OMP_NUM_THREADS OMP_THREAD_LIMIT; nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)"
+say threads "$OMP_NUM_THREADS"
 
 named=$mpicc
 mpicc=$(find_program "${mpicc:-mpicc}")

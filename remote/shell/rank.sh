@@ -1,7 +1,7 @@
 # One rank: the launcher starts this, and this starts the program. So only the program is monitored,
 # and the first rank to fail is known whatever the launcher.
 # Expects: job_id, folder, scratch, ranks, check, start, trace, strict, replay and rank_limit (may be empty), classes, libmpi (candidates, one a line),
-# threads and enter (may be empty), what node.sh defines, the program in "$@", and our own first argument in task.
+# threads, spread and enter (may be empty), what node.sh defines, the program in "$@", and our own first argument in task.
 
 # Open MPI starts ranks by ssh without the job's environment.
 if [ "$RANKLOOM_JOB" != "$job_id" ]; then
@@ -40,7 +40,7 @@ END
 rank=${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${SLURM_PROCID:-?}}}}
 traced() {
     RANKLOOM_RAW=$folder/raw RANKLOOM_BUFFERS=$scratch/buffers RANKLOOM_CLASSES=$classes RANKLOOM_RANK_LIMIT=$rank_limit \
-        RANKLOOM_STRICT=$strict RANKLOOM_REPLAY=$replay \
+        RANKLOOM_STRICT=$strict RANKLOOM_REPLAY=$replay RANKLOOM_SPREAD=$spread \
         LD_PRELOAD=$scratch/librankloom.so${LD_PRELOAD:+:$LD_PRELOAD} "$@"
 }
 

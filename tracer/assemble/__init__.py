@@ -23,15 +23,17 @@ from tracer.assemble.processes import Process, read_process
 from tracer.assemble.raw import RawThread, find_threads
 from tracer.assemble.sites import Places
 from tracer.assemble.tasks import tasks_trace
-from tracer.assemble.timeline import intervals_of, threads_of
+from tracer.assemble.timeline import exits_of, intervals_of, threads_of
 from tracer.assemble.usage import overhead_of, ranks_of, samples_of
 from tracer.consistency import Inconsistent, check_trace
 from tracer.libraries import TASKS_SUFFIX
+from tracer.pools import with_pools
 from tracer.runs import Manifest, RunFolder
 from tracer.store import load_trace, save_trace
 from tracer.trace import EventClass, Trace
 
 _STAGE = "Reading the trace"
+_MOST_UNSEEN_THREADS = 1024  # of a rank
 
 
 def assemble_trace(run: RunFolder, progress: Progress) -> Trace | None:
@@ -84,6 +86,8 @@ def _assemble(found: Sequence[RawThread], places: Places, manifest: Manifest, pr
         catalogue.admit(processes[-1])
     trace = _trace_of(processes, catalogue, manifest, size, progress)
     notes = gaps_in(trace, processes)
+    given = min(manifest.threads or 1, _MOST_UNSEEN_THREADS) if manifest.steps else 1
+    trace = with_pools(trace, exits_of(processes, trace.threads), given)
     others = ["The run started several MPI programs. This is the trace of the first."] * (len(chosen) < len(found))
     if left_out := [each for each in EventClass if each not in trace.classes]:
         others.append(f"These classes of events were not recorded, and count as computing: {', '.join(left_out)}.")

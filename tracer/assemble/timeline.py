@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracer.assemble.catalogue import Catalogue
 from tracer.assemble.clocks import Clock
@@ -17,9 +18,10 @@ def threads_of(processes: Sequence[Process], clocks: Sequence[Clock], ranks: int
     """A rank that left no records still gets a thread, of no length."""
     pairs = list(zip(processes, clocks, strict=True))
     latest_event = max(int(clock.nanoseconds(log.last)) for process, clock in pairs for log in process.threads)
-    rows, calls = [], 0
+    rows, waits, calls = [], [], 0
     for process, clock in pairs:
         rank_end = int(clock.nanoseconds(process.finished or process.alive))
+        queued = dict(process.notes.numbers("queued", 2).tolist())
         for log in process.threads:
             calls += len(log.spans)
             end = int(clock.nanoseconds(log.last))
@@ -29,10 +31,19 @@ def threads_of(processes: Sequence[Process], clocks: Sequence[Clock], ranks: int
                 # Signs of life are far apart, and a blocked rank is killed only after what made the run fail.
                 end = max(end, rank_end, latest_event if is_blocked and not process.finished else end)
             rows.append((process.rank, int(clock.nanoseconds(log.first)), end, calls - 1 if is_blocked else NONE))
+            waits.append(max(NONE, queued.get(int(log.raw.header["thread"]), NONE)))
     earliest = min(row[1] for row in rows)
     rows += [(rank, earliest, earliest, NONE) for rank in set(range(ranks)) - {row[0] for row in rows}]
-    rank, start, end_, open_call = np.array(sorted(rows, key=lambda row: row[0]), np.int64).T.copy()
-    return Threads.of(rank=rank, start=start, end=end_, open_call=open_call)
+    table = np.column_stack([np.array(rows, np.int64), waits + [NONE] * (len(rows) - len(waits))])
+    rank, start, end_, open_call, waited = table[np.argsort(table[:, 0], kind="stable")].T.copy()
+    return Threads.of(rank=rank, start=start, end=end_, open_call=open_call, queued=waited)
+
+
+def exits_of(processes: Sequence[Process], threads: Threads) -> NDArray[np.bool_]:
+    """Which threads ended before their rank did."""
+    exited = np.zeros(len(threads), bool)
+    exited[[row for _, row, log in rows_of(processes, threads) if log.exited]] = True
+    return exited
 
 
 def rows_of(processes: Sequence[Process], threads: Threads) -> Iterator[tuple[int, int, ThreadLog]]:

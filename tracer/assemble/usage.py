@@ -18,7 +18,7 @@ _MOST_CORES = 1 << 20
 def ranks_of(processes: Sequence[Process], manifest: Manifest, size: int) -> Ranks:
     names = [name for name, count in manifest.processes for _ in range(min(count, size))] + [""] * size
     hosts, cores, host_cores, finished = [""] * size, [NONE] * size, [NONE] * size, [False] * size
-    queued = [NONE] * size
+    queued, allowed = [NONE] * size, [NONE] * size
     for process in processes:
         rank, seen = process.rank, process.usage.core
         seen = seen[(seen >= 0) & (seen < _MOST_CORES)]
@@ -26,8 +26,15 @@ def ranks_of(processes: Sequence[Process], manifest: Manifest, size: int) -> Ran
         cores[rank] = int(np.bincount(seen).argmax()) if len(seen) else NONE
         host_cores[rank] = max(NONE, min(process.notes.last("cores") or NONE, _MOST_CORES))
         queued[rank] = _queued(process)
+        allowed[rank] = max(NONE, min(process.notes.last("allowed") or NONE, _MOST_CORES))
     return Ranks.of(
-        host=hosts, process=names[:size], core=cores, host_cores=host_cores, finished=finished, queued=queued
+        host=hosts,
+        process=names[:size],
+        core=cores,
+        host_cores=host_cores,
+        finished=finished,
+        queued=queued,
+        allowed_cores=allowed,
     )
 
 

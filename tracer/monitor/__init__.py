@@ -5,7 +5,7 @@ from importlib.resources import files
 from tracer.monitor.fortran import fortran_source
 from tracer.monitor.wrappers import classes_source, wrappers_source
 
-_API_FILES = {"c": "rankloom.h", "cpp": "rankloom.h", "python": "rankloom_trace.py"}
+_API_FILES = {"c": "rankloom.h", "cpp": "rankloom.h", "python": "rankloom_trace.py", "tbb": "rankloom_tbb.cpp"}
 
 
 def library_sources() -> dict[str, bytes]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tracer.trace import NONE, Role, State, Trace
 from viz.analysis.index import Index
-from viz.analysis.nesting import computing_time
+from viz.analysis.nesting import computing_time, time_outside_mpi
 from viz.analysis.profile import profile
 from viz.analysis.summary import summarise
 
@@ -80,7 +80,8 @@ class Comparison:
 def _summary(run: Contender) -> dict[str, Any]:
     trace = run.index.trace
     computing, lives = int(computing_time(trace).sum()), int((trace.threads.end - trace.threads.start).sum())
-    return {"name": run.name, **summarise(trace), "computing": computing / 1e9, "in_mpi": (lives - computing) / 1e9}
+    in_mpi = lives - int(time_outside_mpi(trace).sum())
+    return {"name": run.name, **summarise(trace), "computing": computing / 1e9, "in_mpi": in_mpi / 1e9}
 
 
 def _differences(a: Contender, b: Contender, by: str) -> list[Difference]:

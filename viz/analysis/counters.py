@@ -87,4 +87,5 @@ def resources(index: Index, start: int, end: int) -> Resources:
     times = state_times(index, start, end)
     lives = times.sum(axis=1)
     cpu_time[np.isinf(cpu_time)] = use[np.isinf(use)] = np.nan
-    return Resources(cpu_time, use, times[:, State.COMPUTE] / np.where(lives > 0, lives, np.nan), memory)
+    outside_mpi = times[:, State.COMPUTE] + times[:, State.IDLE]
+    return Resources(cpu_time, use, outside_mpi / np.where(lives > 0, lives, np.nan), memory)

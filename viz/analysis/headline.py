@@ -9,6 +9,7 @@ from tracer.trace import State, Trace
 from tracer.wording import worded
 from viz.analysis.index import Index
 from viz.analysis.summary import count_messages, efficiencies
+from viz.analysis.threads import thread_summary
 from viz.analysis.utilisation import state_times
 
 _GOOD = 0.8  # the POP centre's threshold for each factor
@@ -28,7 +29,7 @@ def headline(index: Index) -> Headline:
     if (messages := count_messages(trace))["count"]:
         size += f", {counted(messages['count'], 'message')} ({format_bytes(messages['bytes'])})"
     size += ", simulated" * (trace.origin == "simulated")
-    sentences = tuple(worded(trace, each) for each in (*_efficiency(index), *_crowding(trace)))
+    sentences = tuple(worded(trace, each) for each in (*_efficiency(index), *_threads(index), *_crowding(trace)))
     return Headline(worded(trace, size) + ", incomplete" * (not trace.complete), sentences)
 
 
@@ -42,14 +43,14 @@ def full_headline(index: Index) -> Headline:
         "Parallel efficiency is {parallel}: load balance {load_balance}, "
         "communication {communication} (serialisation {serialisation}, transfer {transfer})."
     )
-    return Headline(quick.size, (words.format_map(known), *_crowding(index.trace)))
+    return Headline(quick.size, (words.format_map(known), *_threads(index), *_crowding(index.trace)))
 
 
 def _efficiency(index: Index) -> tuple[str, ...]:
     """The factors of the summary, from the index, which is quicker once it has been made."""
     trace = index.trace
     ranks = np.unique(trace.threads.rank)
-    useful = state_times(index, 0, trace.duration)[ranks, State.COMPUTE]
+    useful = state_times(index, 0, trace.duration)[ranks][:, [State.COMPUTE, State.IDLE]].sum(axis=1)
     if not useful.any():
         return ("No rank computed: all the time went into MPI.",)
     balance, communication = useful.mean() / useful.max(), useful.max() / trace.duration
@@ -69,6 +70,13 @@ def _efficiency(index: Index) -> tuple[str, ...]:
     if balance < communication:
         return first, f"The work is uneven: rank {busiest} computed for {most}, the average rank for {mean}."
     return first, f"Much time goes into MPI: even the busiest rank, {busiest}, computed for only {most}."
+
+
+def _threads(index: Index) -> list[str]:
+    found = index.shared(thread_summary)
+    if not found or found["utilisation"] is None:
+        return []
+    return [f"Its {found['count']:,} threads computed for {_percent(found['utilisation'])} of their time."]
 
 
 def _crowding(trace: Trace) -> list[str]:

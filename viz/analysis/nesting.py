@@ -1,6 +1,7 @@
 """Which interval lies in which, and the time that is left for computing."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracer.table import Ints
 from tracer.trace import NONE, Intervals, State, Trace
@@ -18,10 +19,19 @@ def parents(intervals: Intervals) -> Ints:
     return found
 
 
+def time_outside_mpi(trace: Trace) -> Ints:
+    """For each thread, in nanoseconds. A rank is still at work while its main thread waits for its other threads."""
+    return _time_outside(trace, trace.regions.in_mpi)
+
+
 def computing_time(trace: Trace) -> Ints:
-    """For each thread, the nanoseconds in which its innermost interval, if any, was no call."""
+    """For each thread, the nanoseconds in which it was neither in a call nor idle."""
+    return _time_outside(trace, trace.regions.state != State.COMPUTE)
+
+
+def _time_outside(trace: Trace, regions: NDArray[np.bool_]) -> Ints:
     intervals, threads = trace.intervals, trace.threads
-    is_call = (trace.regions.state != State.COMPUTE)[intervals.region]
+    is_call = regions[intervals.region]
     weight = is_call.astype(np.int8)
     if (is_call[:-1] & (np.diff(intervals.depth) > 0)).any():  # only imported traces have anything within a call
         weight -= np.append(is_call, False)[parents(intervals)]

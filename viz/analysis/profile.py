@@ -31,13 +31,13 @@ class Profile:
     count: Floats
     total: Floats
     own: Floats  # with nothing nested in it; of a rank, its computing
-    states: Floats  # row, state: its own time, and that of the calls directly in it
+    states: Floats  # row, state: its own time, that of the calls directly in it, and of a step that of its regions
     mean: Floats  # of a rank, its mean call
     spread: Floats  # row; least, mean and most of a rank's total, over the ranks of the processes that have it
 
     @property
     def in_calls(self) -> Floats:
-        return np.asarray(self.states.sum(axis=1) - self.states[:, State.COMPUTE])
+        return np.asarray(self.states.sum(axis=1) - self.states[:, State.COMPUTE] - self.states[:, State.IDLE])
 
 
 def groupings(trace: Trace) -> tuple[str, ...]:
@@ -53,6 +53,8 @@ def profile(index: Index, by: str, start: int, end: int) -> Profile:
     trace = index.trace
     group, region, site = _site_groups(trace) if by == "call site" else _region_groups(trace, _ROLES[by])
     count, total, own, states, spread = _Sums(index, group, region, start, end).all()
+    if by == "step" and (trace.regions.role == Role.USER).any():
+        states += _in_regions_of_steps(index, region, start, end)
     rows = np.flatnonzero(count)
     names = [
         str(trace.regions.name[what]) + ("" if where == NONE else f" at {describe_site(trace, where)}")
@@ -61,6 +63,21 @@ def profile(index: Index, by: str, start: int, end: int) -> Profile:
     what = region[rows], site[rows], np.full(len(rows), NONE)
     mean = total[rows] / count[rows]
     return Profile(names, *what, count[rows], total[rows], own[rows], states[rows], mean, spread[rows])
+
+
+def _in_regions_of_steps(index: Index, steps: Ints, start: int, end: int) -> Floats:
+    """By step and state. Regions, such as a parallel loop's chunks, are no rows here, so their time is their step's."""
+    trace, intervals = index.trace, index.trace.intervals
+    is_region = (trace.regions.role == Role.USER)[intervals.region]
+    in_region = np.append(is_region, False)[index.shared(parent_rows)]
+    rows = np.flatnonzero((is_region | in_region) & (intervals.step != NONE))
+    time = clipped(intervals.start[rows], intervals.end[rows], start, end).clip(0)
+    cells, size = (
+        np.searchsorted(steps, same_regions(trace)[intervals.step[rows]]) * len(State),
+        len(steps) * len(State),
+    )
+    found = np.bincount(cells + trace.regions.state[intervals.region[rows]], time, size)
+    return np.asarray(found - np.bincount(cells + State.COMPUTE, time * in_region[rows], size)).reshape(-1, len(State))
 
 
 def _region_groups(trace: Trace, roles: list[Role]) -> tuple[Ints, Ints, Ints]:
@@ -158,5 +175,5 @@ def _by_rank(index: Index, start: int, end: int) -> Profile:
     states = state_times(index, start, end, all_threads=True)
     total, own, none = states.sum(axis=1), states[:, State.COMPUTE], np.full(ranks, NONE)
     names = [f"{rank} ({process})" if process else str(rank) for rank, process in enumerate(trace.ranks.process)]
-    mean, spread = (total - own) / np.maximum(count, 1), np.stack([total] * 3, axis=1)
+    mean, spread = (total - own - states[:, State.IDLE]) / np.maximum(count, 1), np.stack([total] * 3, axis=1)
     return Profile(names, none, none, np.arange(ranks), count, total, own, states, mean, spread)

@@ -9,13 +9,23 @@ from tracer.trace import NONE, Role, Trace
 from viz.analysis.activity import main_threads
 from viz.analysis.causes.ideal import ideal_duration
 from viz.analysis.index import Index
-from viz.analysis.nesting import computing_time
+from viz.analysis.nesting import time_outside_mpi
+from viz.analysis.threads import thread_summary
 
 CALLS_SHOWN = 12
+FACTORS = (
+    ("parallel", "Parallel efficiency", "share of all ranks' time spent computing"),
+    ("load_balance", "  Load balance", "computing of the average rank, against the busiest"),
+    ("communication", "  Communication", "share of the run that the busiest rank computed"),
+    ("serialisation", "    Serialisation", "the same, if messages took no time"),
+    ("transfer", "    Transfer", "length of the run if they took none, against the real one"),
+)
 
 
-def summarise(trace: Trace) -> dict[str, Any]:
+def summarise(subject: Trace | Index) -> dict[str, Any]:
     """The JSON of `rankloom summary`. Times are seconds, and what is unknown is None."""
+    index = subject if isinstance(subject, Index) else Index(subject)
+    trace = index.trace
     return {
         "ranks": len(trace.ranks),
         "duration": trace.duration / 1e9,
@@ -23,7 +33,8 @@ def summarise(trace: Trace) -> dict[str, Any]:
         "complete": trace.complete,
         "messages": count_messages(trace),
         "calls": _calls(trace),
-        "efficiency": efficiencies(Index(trace)),
+        "efficiency": dict(index.shared(efficiencies)),
+        "threads": thread_summary(Index(trace)),
         "overhead": trace.overhead,
         "clock_error": None if trace.clock_error is None else trace.clock_error / 1e9,
     }
@@ -63,7 +74,7 @@ def efficiencies(index: Index) -> dict[str, float | None]:
     trace = index.trace
     if not trace.duration:
         return factors
-    useful = computing_time(trace)[main_threads(trace)]
+    useful = time_outside_mpi(trace)[main_threads(trace)]
     mean, most = float(useful.mean()), float(useful.max())
     ideal = ideal_duration(index)
     return factors | {
@@ -86,7 +97,12 @@ def describe_summary(summary: dict[str, Any]) -> str:
     if not summary["complete"]:
         head.append("The trace is incomplete: the figures cover only what was recorded.")
     head += filter(None, [describe_accuracy(summary["overhead"], summary["clock_error"])])
-    blocks = [head + describe_odd_messages(messages), _efficiency_lines(summary["efficiency"]), _call_lines(summary)]
+    blocks = [
+        head + describe_odd_messages(messages),
+        _efficiency_lines(summary["efficiency"]),
+        _thread_lines(summary["threads"]),
+        _call_lines(summary),
+    ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
@@ -114,18 +130,26 @@ def describe_odd_messages(messages: dict[str, int]) -> list[str]:
 
 
 def _efficiency_lines(efficiency: dict[str, float | None]) -> list[str]:
-    factors = (
-        ("parallel", "Parallel efficiency", "share of all ranks' time spent computing"),
-        ("load_balance", "  Load balance", "computing of the average rank, against the busiest"),
-        ("communication", "  Communication", "share of the run that the busiest rank computed"),
-        ("serialisation", "    Serialisation", "the same, if messages took no time"),
-        ("transfer", "    Transfer", "length of the run if they took none, against the real one"),
-    )
     return [
         f"{name:<20}{efficiency[key]:>7.1%}   {meaning}"
-        for key, name, meaning in factors
+        for key, name, meaning in FACTORS
         if efficiency[key] is not None
     ]
+
+
+def _thread_lines(threads: dict[str, Any] | None) -> list[str]:
+    if not threads:
+        return []
+    factors = (
+        (
+            "utilisation",
+            "Thread utilisation",
+            f"share of the time of {counted(threads['count'], 'thread')} spent computing",
+        ),
+        ("balance", "  Loop balance", "share of the threads that worked while a loop ran"),
+        ("serial", "  Serial loss", "share of their time lost while a main thread computed alone"),
+    )
+    return [f"{name:<20}{threads[key]:>7.1%}   {meaning}" for key, name, meaning in factors if threads[key] is not None]
 
 
 def _call_lines(summary: dict[str, Any]) -> list[str]:

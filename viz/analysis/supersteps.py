@@ -61,11 +61,11 @@ def superstep_parts(index: Index) -> Parts:
     activity, threads = index.activity, main_threads(trace)
     starts, ends = (activity.key(threads[parts.rank], times) for times in (parts.start, parts.end))
     work = np.zeros(len(parts), np.int64)
-    if computing := activity.spans.get(State.COMPUTE):
+    for computing in filter(None, map(activity.spans.get, (State.COMPUTE, State.IDLE))):
         keys = np.stack([starts, ends])
         last = np.searchsorted(computing.starts, keys, "right") - 1
         before = np.minimum(computing.totals[last] + keys - computing.starts[last], computing.totals[last + 1])
-        work = before[1] - before[0]
+        work += before[1] - before[0]
 
     def moved(ranks: Ints, calls: Ints, sizes: Ints) -> Ints:
         """Bytes count for the superstep in which the call began, also on a rank that was not there yet."""

@@ -13,6 +13,7 @@ from viz.views.charts.matrix import MatrixChart
 from viz.views.charts.messages import MessagesTable
 from viz.views.charts.profile import ProfileChart
 from viz.views.charts.resources import ResourcesChart
+from viz.views.charts.threads import ThreadsChart
 from viz.views.charts.traffic import TrafficChart
 from viz.views.charts.utilisation import UtilisationChart
 from viz.views.graph.view import RankGraph
@@ -28,6 +29,7 @@ VIEWS: tuple[type[View[Any]], ...] = (
     WaitsChart,
     Timeline,
     UtilisationChart,
+    ThreadsChart,
     ProfileChart,
     DurationsChart,
     ResourcesChart,

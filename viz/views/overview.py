@@ -68,6 +68,9 @@ class TimeSpent(View[Spending]):
             for row, name in enumerate(found.names)
         ]
         rest = np.maximum(states - found.states.sum(axis=0), 0)
+        idle = rest * (np.arange(len(State)) == State.IDLE)
+        rest -= idle
+        costs.append(Cost("Idle threads", idle))
         costs.append(Cost("Outside the steps" if by == "step" else "Computing", rest))
         return Spending(by, states, sorted((cost for cost in costs if cost.time), key=lambda cost: -cost.time))
 

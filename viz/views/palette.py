@@ -13,6 +13,7 @@ STATE_COLOURS = {
     State.ONE_SIDED: "#0072b2",
     State.IO: "#f0e442",
     State.MANAGEMENT: "#8c939d",
+    State.IDLE: "#c9d6d0",
 }
 
 PATH_COLOUR = "#8250df"  # of the critical path
@@ -27,6 +28,7 @@ STATE_NAMES = {
     State.ONE_SIDED: "One-sided",
     State.IO: "File I/O",
     State.MANAGEMENT: "Other MPI",
+    State.IDLE: "Idle",
 }
 
 

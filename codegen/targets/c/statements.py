@@ -17,6 +17,7 @@ from codegen.meaning.program import (
     Copy,
     For,
     If,
+    ParallelFor,
     Print,
     Require,
     Resize,
@@ -29,6 +30,7 @@ from codegen.meaning.program import (
 from codegen.targets.c.code_steps import write_code_step
 from codegen.targets.c.communication import CCommunication
 from codegen.targets.c.expressions import CExpressions
+from codegen.targets.c.parallel import ParallelLoop
 from codegen.targets.c.printing import printf_arguments
 from codegen.targets.c.spelling import type_name
 from codegen.targets.context import Context
@@ -80,6 +82,9 @@ class CStatements(RoutineWriter):
                 self._select(statement)
             case _:
                 self.communication.write(statement)
+
+    def parallel(self, loop: ParallelFor) -> None:
+        ParallelLoop(self.context, self.expressions, self.lines, loop).write(self.block)
 
     def _branches(self, branches: Sequence[tuple[str, Sequence[Statement]]]) -> None:
         for index, (head, body) in enumerate(branches):
@@ -150,6 +155,8 @@ class CStatements(RoutineWriter):
         def is_array(piece: str | Formatted) -> bool:
             return isinstance(piece, Formatted) and isinstance(piece.value, Data)
 
+        is_locked = self.in_parallel_loop and any(map(is_array, text))  # or the threads' lines would mix
+        self.lines.add(*["flockfile(stdout);"] * is_locked)
         for arrays, pieces in groupby((*text, "\n"), is_array):
             if arrays:
                 for piece in pieces:
@@ -157,7 +164,7 @@ class CStatements(RoutineWriter):
                     self._print_array(piece)
             else:
                 self.lines.call("printf", printf_arguments(self.expressions, pieces), ";")
-        self.lines.add("fflush(stdout);")
+        self.lines.add("fflush(stdout);", *["funlockfile(stdout);"] * is_locked)
 
     def _print_array(self, piece: Formatted) -> None:
         array = piece.value

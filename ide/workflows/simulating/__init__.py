@@ -14,6 +14,7 @@ from codegen.model.drawing import Drawing
 from codegen.simulator import Assumptions, Simulated, Timings, simulate
 from codegen.simulator.limits import refuse_ranks
 from codegen.storage.files import DrawingFile, render_drawing
+from codegen.targets.context import has_threads
 from groundwork.errors import UserError, did_you_mean
 from groundwork.files import write_atomically
 from groundwork.progress import Progress
@@ -41,6 +42,7 @@ class SimulationRequest:
     earlier: Sequence[Path] = ()  # runs of the drawing
     assumed: Mapping[str, float] = field(default_factory=dict)  # by the id of the step
     folder: Path | None = None  # by default a new one in the user's data folder
+    threads: int = 1  # of each rank
 
 
 def simulate_drawing(request: SimulationRequest, progress: Progress) -> RunResult:
@@ -57,7 +59,7 @@ def simulate_drawing(request: SimulationRequest, progress: Progress) -> RunResul
         runs.sort(key=lambda run: abs(math.log(run.manifest.ranks / request.ranks)))
         timings = fitted_timings(runs, launch, network, progress) if runs else Timings()
         assumptions = Assumptions(request.assumed, runs[0].observed() if runs else {})
-        simulated = simulate(program, launch, network, assumptions, timings, progress)
+        simulated = simulate(program, launch, network, assumptions, timings, progress, request.threads)
     notes = (f"Simulated on the machine model {machine.label}: nothing was measured.", *_notes(simulated, program))
     if runs:
         *fewer, most = sorted({run.manifest.ranks for run in runs})
@@ -68,6 +70,7 @@ def simulate_drawing(request: SimulationRequest, progress: Progress) -> RunResul
         name=drawing.name + LABEL,
         language=drawing.language,
         ranks=request.ranks,
+        threads=request.threads if has_threads(program) else None,
         host=HOST,
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
         parameters={key.name: str(value) for key, value in launch.parameters.items() if key.name in request.parameters},

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from codegen.meaning.launch import Launch, plan_launch
-from codegen.meaning.program import Block, Code, For, If, Marked, Program, While, statements_in
+from codegen.meaning.program import Block, Code, For, If, Marked, ParallelFor, Program, While, statements_in
 from codegen.simulator import Assumptions, Network, Timings, simulate
 from codegen.simulator.inputs import Asked
 from groundwork.errors import UserError
@@ -16,6 +16,7 @@ from groundwork.progress import Progress
 from ide.workflows.results import open_run
 from tracer.table import Floats, Ints
 from tracer.trace import NONE, Role
+from viz.analysis.activity import main_threads
 
 LABEL = " (simulated)"  # ends the name of a simulated run
 _MOST_DURATIONS = 100_000
@@ -36,13 +37,16 @@ class EarlierRun:
         if name != program.drawing.name or not self._regions.keys() & map(_id, self._steps):
             message = f"This is no run of the drawing '{program.drawing.name}', or its steps were not recorded."
             raise UserError(message, "Run the drawing, and name that run.", where)
-        counts = np.bincount(trace.intervals.region, minlength=len(trace.regions))
+        self._on_main = np.isin(trace.intervals.thread, main_threads(trace))
+        counts = np.bincount(trace.intervals.region[self._on_main], minlength=len(trace.regions))
         self._counts = Counter({step: int(counts[region]) for step, region in self._regions.items()})
 
     def observed(self) -> dict[tuple[str, Asked], float]:
         found: dict[tuple[str, Asked], float] = dict(self._sizes())
         for step in self._steps:
             for statement in step.body if (reached := self._counts[_id(step)]) else ():
+                if isinstance(statement, ParallelFor):
+                    continue  # the steps within it leave no marks to count
                 if isinstance(statement, For | While) and (turns := self._entries(statement.body)) is not None:
                     found[_id(step), "turns"] = turns / reached
                 elif isinstance(statement, If) and (held := self._entries(statement.then)) is not None:
@@ -56,13 +60,29 @@ class EarlierRun:
         coded = {_id(step): code for step in self._steps for code in step.body if isinstance(code, Code)}
         times = {step: self._durations(step) for step in coded if self._counts[step]}
         durations = {step: each[:_MOST_DURATIONS].tolist() for step, each in times.items()}
-        if not any(coded[step].cost for step in times):
+        loops = {_id(step): loop for step in self._steps for loop in step.body if isinstance(loop, ParallelFor)}
+        if not loops and not any(coded[step].cost for step in times):
             return Timings({}, durations)
         known = {symbol.name for symbol in self.program.parameters}
         parameters = {name: value for name, value in self.manifest.parameters.items() if name in known}
         launch = plan_launch(self.program, self.manifest.ranks, parameters)
         again = simulate(self.program, launch, network, Assumptions({}, self.observed()), Timings(), progress)
-        return Timings({s: float(times[s].sum()) / again.stated[s] for s in times if again.stated.get(s)}, durations)
+        factors = {s: float(times[s].sum()) / again.stated[s] for s in times if again.stated.get(s)}
+        for step, loop in loops.items():  # only the whole loop was timed
+            inner = [_id(each) for each in statements_in(loop.body) if isinstance(each, Marked)]
+            stated, runs = sum(again.stated.get(s, 0) for s in inner), sum(again.runs.get(s, 0) for s in inner)
+            if self._counts[step] and stated:
+                factors |= dict.fromkeys(inner, self._work_in(step) / stated)
+            elif self._counts[step] and runs:
+                durations |= {each: [self._work_in(step) / runs] for each in inner}
+        return Timings(factors, durations)
+
+    def _work_in(self, step: str) -> float:
+        """The seconds that all threads computed in it."""
+        intervals, regions = self._trace.intervals, self._trace.regions
+        rows = np.flatnonzero(intervals.step == self._regions[step])
+        roles, times = regions.role[intervals.region[rows]], intervals.end[rows] - intervals.start[rows]
+        return float(times[roles == Role.STEP].sum() - times[roles == Role.IDLE].sum()) / 1e9
 
     def mean_time(self, step: str) -> float:
         return float(self._durations(step).mean()) if self._counts[step] else 0
@@ -72,7 +92,7 @@ class EarlierRun:
 
     def _durations(self, step: str) -> Floats:
         intervals = self._trace.intervals
-        rows = np.flatnonzero(intervals.region == self._regions[step])
+        rows = np.flatnonzero((intervals.region == self._regions[step]) & self._on_main)
         rows = rows[np.argsort(intervals.start[rows], kind="stable")]
         return (intervals.end[rows] - intervals.start[rows]) / 1e9
 

@@ -14,12 +14,21 @@ from groundwork.files import write_atomically
 from groundwork.findings import Place
 from ide.workflows.gathering import plain_path
 from ide.workflows.own_code import SourcesRequest
-from ide.workflows.run import RunRequest
+from ide.workflows.run import RunRequest, draws_threads
 from ide.workflows.selecting import is_own_code
 from ide.workflows.sources import attachments_folder, located_in
-from ide.workflows.studies.programs import digest_of, with_clock
-from ide.workflows.studies.sweeps import PLACEHOLDER, as_seconds, parse_ranks, parse_sweeps, parse_weak, values_at
+from ide.workflows.studies.programs import code_of, digest_of, with_clock
+from ide.workflows.studies.sweeps import (
+    PLACEHOLDER,
+    THREADS,
+    as_seconds,
+    parse_ranks,
+    parse_sweeps,
+    parse_weak,
+    values_at,
+)
 from remote.hosts import LOCAL, find_host
+from remote.threads import threads_in
 from viz.analysis.machines.files import find_machine
 from viz.analysis.scaling.study import (
     MOST_RUNS,
@@ -50,6 +59,7 @@ class StudyRequest:
     timeout: str = ""
     current: Path = field(default_factory=Path.cwd)  # where the baseline's path starts
     simulation: Simulation | None = None
+    threads: str = ""
 
 
 def begin_study(request: StudyRequest) -> Study:
@@ -61,7 +71,11 @@ def begin_study(request: StudyRequest) -> Study:
     design = _of_drawing(request, run) if isinstance(run, RunRequest) else _of_sources(request, run)
     design.weak, design.repeats = parse_weak(request.weak, design.parameters), repeats
     design.timeout = as_seconds(request.timeout, "a time limit") if request.timeout else None
-    find_host(design.host, design.changes)
+    host = find_host(design.host, design.changes)
+    if request.threads.strip():
+        design.threads = parse_ranks(request.threads, THREADS)
+    elif _has_pool(run):  # the cores that the ranks leave would make each size as fast as the next
+        design.threads = [host.threads or 1]
     sequential = _set_baseline(design, request) if request.baseline else None
     if request.simulation:
         _set_simulation(design, request.simulation, request.current)
@@ -77,6 +91,13 @@ def begin_study(request: StudyRequest) -> Study:
             _check_points(design, sequential.drawing, design.language, baseline=True)
             files |= _copy_of(sequential.drawing, sequential, sequential.path.parent, _BASELINE)
     return _store(design, files, request.folder)
+
+
+def _has_pool(run: RunRequest | SourcesRequest) -> bool:
+    if isinstance(run, RunRequest):
+        return draws_threads(run.drawing)
+    paths = [str(plain_path(run.current / path)) for path in run.paths]
+    return threads_in(code_of(paths, str(run.current), run.program), run.flags).has_pool
 
 
 def _of_drawing(request: StudyRequest, run: RunRequest) -> Design:

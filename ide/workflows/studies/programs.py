@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from codegen.storage.files import load_drawing
@@ -14,7 +15,7 @@ from ide.workflows.results import RunResult
 from ide.workflows.run import RunRequest, run_drawing
 from ide.workflows.selecting import is_code, select
 from ide.workflows.simulating import SimulationRequest, simulate_drawing
-from ide.workflows.studies.sweeps import RANKS, filled, values_at
+from ide.workflows.studies.sweeps import RANKS, THREADS, filled, values_at
 from remote.job import Observer
 from viz.analysis.scaling.study import Design, Point, Subject
 
@@ -27,13 +28,18 @@ __attribute__((destructor)) static void rankloom_baseline_end(void) { MPI_Finali
 _PYTHON_CLOCK = b"import mpi4py.MPI\n"
 
 
+def code_of(paths: list[str], directory: str, program: str | None) -> list[bytes]:
+    selected = select([plain_path(Path(path)) for path in paths], program, lambda path: read_code(path, {}))
+    gathered = Gathered(selected, Path(directory), {})
+    gathered.finish()
+    return [gathered.contents[path] for path in sorted(filter(is_code, gathered.contents))]
+
+
 def digest_of(paths: list[str], directory: str, program: str | None) -> str:
     """Of the code alone: other files may come and go beside it."""
-    selected = select([plain_path(Path(path)) for path in paths], program, lambda path: read_code(path, {}))
-    gathered, digest = Gathered(selected, Path(directory), {}), hashlib.sha256()
-    gathered.finish()
-    for path in sorted(filter(is_code, gathered.contents)):
-        digest.update(hashlib.sha256(gathered.contents[path]).digest())
+    digest = hashlib.sha256()
+    for code in code_of(paths, directory, program):
+        digest.update(hashlib.sha256(code).digest())
     return digest.hexdigest()[:16]
 
 
@@ -56,6 +62,8 @@ def run_point(design: Design, point: Point, folder: Path, observer: Observer, pr
     subject = design.baseline if point.baseline else design.subject
     assert isinstance(subject, Subject)
     values, run = values_at(design, point), folder / point.folder
+    threads = 1 if point.baseline else design.threads_of(point.series)
+    changes = design.changes | ({THREADS: str(threads)} if design.threads else {})
     if subject.kind == "drawing":
         path = folder / subject.paths[0]
         source = load_drawing(path)
@@ -64,7 +72,7 @@ def run_point(design: Design, point: Point, folder: Path, observer: Observer, pr
             like = [Path(model.like)] if model.like and not point.baseline else []
             assumed = {} if point.baseline else model.assumed
             wanted = SimulationRequest(source.drawing, point.ranks, source, values, model.machine, like, assumed, run)
-            return simulate_drawing(wanted, progress)
+            return simulate_drawing(replace(wanted, threads=threads), progress)
         request = RunRequest(
             source.drawing,
             point.ranks,
@@ -75,17 +83,17 @@ def run_point(design: Design, point: Point, folder: Path, observer: Observer, pr
             parameters=values,
             folder=run,
             timeout=design.timeout,
-            changes=design.changes,
+            changes=changes,
         )
         return run_drawing(request, observer, progress)
     program, paths = None if point.baseline else design.program, [Path(path) for path in subject.paths]
     if digest_of(subject.paths, design.directory, program) != subject.digest:
         advice = "Undo the edit, or start a new study. Each run's folder has the sources as they were."
         raise UserError("The sources have changed since the study began.", advice, Place(subject.paths[0]))
-    values = {RANKS: str(point.ranks)} | values
+    values = {RANKS: str(point.ranks), THREADS: str(threads)} | values
     sources = SourcesRequest(
         paths,
-        Launch(point.ranks, design.host, run, design.timeout, changes=design.changes),
+        Launch(point.ranks, design.host, run, design.timeout, changes=changes),
         Path(design.directory),
         filled(design.arguments, values),
         filled(design.flags, values),

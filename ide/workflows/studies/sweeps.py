@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from groundwork.errors import UserError, did_you_mean
 from viz.analysis.scaling.study import MOST_RANKS, MOST_RUNS, Design, Point
 
-RANKS = "ranks"  # {ranks} in an argument
+RANKS, THREADS = "ranks", "threads"  # {ranks} in an argument
 PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 
 _RANKS_FORM = "Write numbers and ranges with commas between them, as in 1,2,4 or 2-8, or 1-64x2 to double."
@@ -15,14 +15,14 @@ _RANGE = re.compile(r"([0-9]{1,9})(?:(?:-|\.\.)([0-9]{1,9})(?:x([0-9]{1,9}))?)?"
 _NUMBER = re.compile(r"\+?([0-9]{1,18}\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 
 
-def parse_ranks(text: str) -> list[int]:
+def parse_ranks(text: str, what: str = RANKS) -> list[int]:
     sizes: set[int] = set()
     for word in text.replace(",", " ").split():
         if not (found := _RANGE.fullmatch(word)):
-            raise UserError(f"'{word}' is not a number of ranks.", _RANKS_FORM)
+            raise UserError(f"'{word}' is not a number of {what}.", _RANKS_FORM)
         size, last, factor = int(found[1]), int(found[2] or found[1]), found[3] and int(found[3])
         if size < 1 or last > MOST_RANKS:
-            raise UserError(f"A program cannot run on {word} ranks.", f"Choose from 1 to {MOST_RANKS:,}.")
+            raise UserError(f"A program cannot run on {word} {what}.", f"Choose from 1 to {MOST_RANKS:,}.")
         if last < size or factor in (0, 1):
             raise UserError(f"The range '{word}' does not go up.", _RANKS_FORM)
         while size <= last:
@@ -31,7 +31,7 @@ def parse_ranks(text: str) -> list[int]:
             if len(sizes) > MOST_RUNS:
                 raise UserError(f"'{word}' makes more than {MOST_RUNS:,} sizes.", _RANKS_FORM)
     if not sizes:
-        raise UserError("No numbers of ranks are given.", _RANKS_FORM)
+        raise UserError(f"No numbers of {what} are given.", _RANKS_FORM)
     return sorted(sizes)
 
 

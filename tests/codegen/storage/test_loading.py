@@ -26,8 +26,12 @@ def test_the_sample_of_format_1_has_every_key_and_reads_as_written():
     drawing = load_drawing(SAMPLE).drawing
     steps = {step.id: step for _, step in drawing.all_steps()}
     assert all(getattr(drawing, field.name) for field in fields(drawing))
-    assert {step.kind for step in steps.values()} == set(KINDS)
-    assert {key for step in steps.values() for key in step.fields} == {*FIELD_HELP, "c", "cpp", "python"}
+    later = [step for _, step in load_drawing(SAMPLE.with_name("format-1-parallel.loom.yaml")).drawing.all_steps()]
+    assert later[0].fields == {
+        "reduction": "sum(total), max(worst)", "private": "x", "schedule": "dynamic", "chunk": "4"
+    }  # fmt: skip
+    assert {step.kind for step in (*steps.values(), *later)} == set(KINDS)
+    assert {key for step in (*steps.values(), *later) for key in step.fields} == {*FIELD_HELP, "c", "cpp", "python"}
     assert (drawing.name, drawing.language, drawing.files) == ("every key", "python", ("data/input.txt",))
     assert drawing.parameters["tolerance"] == Parameter("double", "1e-3")
     assert drawing.types["Body"] == {"pos": "double[3]", "id": "int"}

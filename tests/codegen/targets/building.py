@@ -18,6 +18,7 @@ OPEN_MPI = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMP_WAIT_POLICY": "passive",
     "OPENBLAS_NUM_THREADS": "1",
 }
 COMPILERS = {"c": "mpicc", "cpp": "mpicxx"}
@@ -32,7 +33,7 @@ class Built:
             (folder / name).write_text(content, encoding="utf-8")
         self.command = [sys.executable, self.generated.main]
         if language != "python":
-            flags = ["-O1", "-Wall", "-Wextra", "-Werror", "-o", "program", "-lm"]
+            flags = ["-O1", "-Wall", "-Wextra", "-Werror", "-o", "program", "-lm", *self.generated.flags]
             done = self.call(COMPILERS[language], *self.generated.sources, *flags)
             assert done.returncode == 0, done.stderr
             self.command = ["./program"]

@@ -12,6 +12,7 @@
 #include <mpi.h>
 
 #include "classes.h"
+#include "cores.c"
 #include "communicators.c"
 #include "datatypes.c"
 #include "fortran.c"

@@ -76,6 +76,7 @@ static void rl_start(uintptr_t caller)
     if (classes && *classes)
         rl_note("classes\t%u", (rl_classes = (unsigned)atoi(classes) | RL_CLASS_ALWAYS) & ~RL_CLASS_ALWAYS);
     rl_start_helper();
+    rl_spread_ranks(rl_world.rank, rl_world.size);
     /* Ranks leave MPI_Init milliseconds apart. This gives them one start, and compares their clocks.
      * A rank that could not open its files takes part too, or the others would wait for ever. */
     rl_meet_at_start();

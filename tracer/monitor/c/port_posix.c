@@ -25,7 +25,7 @@
 typedef struct rl_thread {
     rl_stream stream;
     struct rl_thread *next;
-    int events;
+    int events, core; /* the core that it was started on, or -1 */
     long task; /* its id in /proc */
     uint64_t file_size;
     char buffer_path[RL_PATH];
@@ -44,6 +44,9 @@ static struct {
 /* Guards rl_port and the files. The hot path takes it only when a ring is full. */
 static pthread_mutex_t rl_port_lock = PTHREAD_MUTEX_INITIALIZER;
 static __thread rl_thread *rl_this_thread __attribute__((tls_model("initial-exec")));
+
+static void rl_take_core_locked(rl_thread *thread);
+static void rl_leave_core_locked(rl_thread *thread);
 
 static long rl_own_task(void)
 {
@@ -254,6 +257,7 @@ static rl_thread *rl_open_thread_locked(void)
     thread->stream.thread = (uint16_t)shared->thread;
     thread->file_size = sizeof *shared;
     thread->task = rl_own_task();
+    rl_take_core_locked(thread);
     thread->next = rl_port.threads;
     rl_port.header.thread++;
     pthread_setspecific(rl_port.exit_key, thread);
@@ -282,6 +286,8 @@ RL_HOT rl_stream *rl_port_stream(void)
 
 static void rl_close_files_locked(rl_thread *thread)
 {
+    if (thread->events >= 0)
+        rl_leave_core_locked(thread);
     /* NFS may report a failed write only now. The buffer is then kept for what it can still tell. */
     if (thread->events >= 0 && !close(thread->events) && rl_port.header.stopped != RL_STOPPED_BY_DISK)
         unlink(thread->buffer_path);

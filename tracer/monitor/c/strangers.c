@@ -82,7 +82,8 @@ static int rl_stranger_may_act(void)
     traced.ids[traced.count++] = rl_own_task();
     pthread_mutex_lock(&rl_port_lock);
     for (rl_thread *thread = rl_port.threads; thread && traced.count < RL_MOST_TASKS; thread = thread->next)
-        traced.ids[traced.count++] = thread->task;
+        if (!thread->stream.thread || thread->stream.operations) /* marking regions is no call */
+            traced.ids[traced.count++] = thread->task;
     pthread_mutex_unlock(&rl_port_lock);
     if (!rl_list_tasks(&all))
         return 1;

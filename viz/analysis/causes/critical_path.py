@@ -23,7 +23,7 @@ class CriticalPath:
 
 def critical_path(index: Index) -> CriticalPath:
     trace, waits = index.trace, index.shared(waits_of)
-    last = int(np.argmax(trace.threads.end))
+    last = int(np.argmax(np.where(trace.threads.worker, NONE, trace.threads.end)))
     bounds = np.searchsorted(waits.thread, np.arange(len(trace.threads) + 1, dtype=np.int32))
     hops = np.empty(len(waits), np.int32)
     culprit = trace.intervals.thread[waits.cause]

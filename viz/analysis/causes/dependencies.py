@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracer.table import Ints, Table, column, joined, selected
-from tracer.trace import NONE, SendMode, State, Trace
+from tracer.trace import NONE, SendMode, Trace
 from viz.analysis.index import Index
 from viz.analysis.kernels import run_kernel
 
@@ -42,7 +42,7 @@ class Dependencies:
 
     def __init__(self, index: Index) -> None:
         trace, intervals = index.trace, index.trace.intervals
-        self.is_call: Mask = (trace.regions.state != State.COMPUTE)[intervals.region]
+        self.is_call: Mask = trace.regions.in_mpi[intervals.region]
         self.is_call[:-1] &= np.diff(intervals.depth) <= 0  # of nested calls, the innermost
         self.first_rows = np.searchsorted(intervals.thread, np.arange(len(trace.threads) + 1, dtype=np.int32))
         parts = [

@@ -22,7 +22,7 @@ def ideal_duration(index: Index) -> int:
         *(depends.head, depends.following, edges.cause, edges.binds, edges.operation, parts.call[order], bounds),
     ]
     run_kernel(_replay, given, [state, np.empty(len(intervals), np.int64), bounds.copy(), np.zeros_like(bounds)])
-    return int((trace.threads.end - state[:, _SAVED]).max())
+    return int((trace.threads.end - state[:, _SAVED])[trace.threads.worker == 0].max())
 
 
 def _replay(

@@ -6,6 +6,7 @@ import numpy as np
 
 from groundwork.findings import Place
 from tracer.matching import number_rows
+from tracer.pools import CHUNK
 from tracer.table import Floats, Ints
 from tracer.trace import NONE, Role, State, Trace
 from viz.analysis.index import Index
@@ -24,14 +25,14 @@ class Places:
 
     def __init__(self, index: Index) -> None:
         self._trace, intervals = index.trace, index.trace.intervals
-        self.number = number_rows([intervals.region, intervals.site, intervals.step])
+        self.number = number_rows([_places_of(index.trace), intervals.site, intervals.step])
         self.count = int(self.number.max(initial=-1)) + 1
         self.last_code = 2 * self.count  # after a thread's last interval
         self._examples = np.zeros(self.count, np.int32)
         self._examples[self.number] = np.arange(len(intervals), dtype=np.int32)
         self.is_work = np.ones(self.last_code + 1, bool)
         self.is_work[: self.count] = np.isin(
-            index.trace.regions.state[intervals.region[self._examples]], (State.COMPUTE, State.IO)
+            index.trace.regions.state[intervals.region[self._examples]], (State.COMPUTE, State.IDLE, State.IO)
         )
         self._line_of = self._first_on_python_lines()
         self._parent = parents(intervals) if intervals.depth.any() else None
@@ -94,6 +95,15 @@ class Places:
         return Spot(f"the code before {words}" if place >= self.count else words, where, bool(self.is_work[place]))
 
 
+def _places_of(trace: Trace) -> Ints:
+    """The region of each interval. A parallel loop is one place, with its chunks and the wait for them."""
+    intervals, regions = trace.intervals, trace.regions
+    is_part = (regions.role == Role.IDLE) | ((regions.role == Role.USER) & (regions.name == CHUNK))
+    if not is_part.any():
+        return intervals.region
+    return np.where(is_part[intervals.region] & (intervals.step != NONE), intervals.step, intervals.region)
+
+
 def place_of(trace: Trace, interval: int) -> Place:
     """Its step of the drawing, or else its line."""
     intervals, regions = trace.intervals, trace.regions
@@ -110,6 +120,10 @@ def interval_words(trace: Trace, interval: int) -> str:
     region, site = trace.intervals.region[interval], trace.intervals.site[interval]
     name, role, where = trace.regions.name[region], trace.regions.role[region], place_of(trace, interval)
     if role != Role.CALL:
+        if role == Role.IDLE and where.label is None:
+            return "the wait for the rank's other threads"
+        if where.label and (role == Role.IDLE or name == CHUNK):
+            return f'step "{where.label}"'
         return f'{Role(role).name.lower().replace("user", "region")} "{name}"'
     if where.label:
         return f'{name} in step "{where.label}"'

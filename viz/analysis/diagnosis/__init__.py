@@ -19,6 +19,7 @@ from viz.analysis.diagnosis.deadlock import deadlock_in
 from viz.analysis.diagnosis.paradigms import for_paradigm, reworded
 from viz.analysis.diagnosis.setting import Setting
 from viz.analysis.diagnosis.slow_messages import message_findings, transfer_findings
+from viz.analysis.diagnosis.slow_threads import thread_findings
 from viz.analysis.diagnosis.slow_waits import waiting_findings
 from viz.analysis.diagnosis.told import Diagnosed
 from viz.analysis.diagnosis.wrong_collectives import collective_mismatches
@@ -68,7 +69,11 @@ def diagnose(index: Index) -> Diagnosis:
     errors = index.shared(errors_of)
     # A run that hung has spent its time waiting, and nobody needs to be told so.
     is_hung = bool(errors) and not trace.complete
-    slow = [] if is_hung else for_paradigm(index, [*waiting_findings(index), *message_findings(index)])
+    slow = (
+        []
+        if is_hung
+        else for_paradigm(index, [*waiting_findings(index), *message_findings(index), *thread_findings(index)])
+    )
     if not is_hung and all(found.finding.severity == "info" for found in slow):
         slow += transfer_findings(index)
     slow.sort(key=lambda found: (found.finding.severity == "info", -(found.finding.seconds or 0)))

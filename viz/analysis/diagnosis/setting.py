@@ -10,7 +10,8 @@ from tracer.table import Floats, Ints
 from tracer.trace import CPU_TIME, NONE, Trace, Wildcard
 from viz.analysis.activity import main_threads
 from viz.analysis.index import Index
-from viz.analysis.nesting import computing_time
+from viz.analysis.nesting import time_outside_mpi
+from viz.analysis.threads import crowded_ranks
 
 HEAVY_TRACING = 0.1
 WARNING_SHARE, INFO_SHARE = 0.1, 0.03  # of the time of all ranks
@@ -26,10 +27,11 @@ Severity = Literal["warning", "info"]
 class Setting:
     def __init__(self, index: Index) -> None:
         trace = self._trace = index.trace
-        self.useful = computing_time(trace)[main_threads(trace)]
+        self.useful = time_outside_mpi(trace)[main_threads(trace)]
         self.lives = (trace.threads.end - trace.threads.start)[main_threads(trace)]
         self._starved = _starved_while_computing(trace, self.useful, self.lives)
         self.crowded = _crowded_host(trace)
+        self._threads_crowd = bool(trace.threads.worker.any() and crowded_ranks(index).any())  # which is a finding
         self.hub = _hub(trace)
         others = np.delete(self.useful, self.hub) if self.hub is not None else self.useful
         is_idle = self.hub is not None and self.useful[self.hub] < _IDLE * np.median(others)
@@ -81,7 +83,7 @@ class Setting:
                 f"{ranks:,} ranks shared {counted(cores, 'core')}{on_host}, "
                 "so much of their waiting is waiting for a core. Use no more ranks than cores to judge speed."
             )
-        elif (share := self.share(float(trace.ranks.queued.clip(0).sum()))) >= _STARVED:
+        elif not self._threads_crowd and (share := self.share(float(trace.ranks.queued.clip(0).sum()))) >= _STARVED:
             found.append(
                 f"The ranks spent {min(share, 1):.0%} of their time waiting for a core. "
                 "To judge speed, run on a machine that has nothing else to do."
@@ -117,7 +119,7 @@ def _starved_while_computing(trace: Trace, useful: Ints, lives: Ints) -> Floats:
         return np.zeros(len(useful))
     rows = (trace.counters.name == CPU_TIME)[samples.counter]
     np.maximum.at(cpu, trace.threads.rank[samples.thread[rows]], samples.value[rows] * 1e9)
-    wanted = cpu + queued
+    wanted = np.where(np.bincount(trace.threads.rank) > 1, np.minimum(cpu + queued, lives), cpu + queued)
     return np.asarray(np.clip(wanted - (lives - useful), 0, useful) * queued / np.maximum(wanted, 1))
 
 

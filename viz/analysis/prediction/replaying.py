@@ -7,6 +7,7 @@ import numpy as np
 from groundwork.errors import UserError
 from groundwork.words import counted
 from tracer.consistency import LATEST
+from tracer.pools import following_main_threads
 from tracer.table import Floats, Ints
 from tracer.trace import NONE, Counters, EventClass, Ranks, Role, Samples, SendMode, State, Supersteps, Trace, Wildcard
 from viz.analysis.index import Index
@@ -34,7 +35,7 @@ def predict(index: Index, machine: Machine, what_if: WhatIf | None = None) -> Tr
     sent, received = start[messages.send], end[messages.receive]
     sent = np.where(messages.send == NONE, received, sent)
     received = np.where(messages.receive == NONE, sent, received)
-    return replace(
+    predicted = replace(
         trace,
         ranks=Ranks.of(host=[f"node {node}" for node in nodes], process=trace.ranks.process),
         threads=replace(trace.threads, end=ends),
@@ -48,6 +49,7 @@ def predict(index: Index, machine: Machine, what_if: WhatIf | None = None) -> Tr
         clock_error=None,
         overhead=None,
     )
+    return following_main_threads(trace, predicted)
 
 
 def assumptions(machine: Machine, what_if: WhatIf) -> str:

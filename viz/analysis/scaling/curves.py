@@ -32,6 +32,11 @@ class Size:
     ranks: int
     runs: Sequence[Measurement]
     work: float  # seconds that one rank would take for this size's problem
+    threads: int = 1  # of each rank
+
+    @property
+    def cores(self) -> int:
+        return self.ranks * self.threads
 
     @property
     def oversubscribed(self) -> bool:
@@ -48,12 +53,12 @@ class Size:
 
     @property
     def efficiency(self) -> Spread:
-        return Spread(*(value / self.ranks for value in self.speedup))
+        return Spread(*(value / self.cores for value in self.speedup))
 
     @property
     def karp_flatt(self) -> Spread | None:
-        values = [karp_flatt(self.ranks, value) for value in self.speedup]
-        return spread_of([value for value in values if value is not None]) if self.ranks > 1 else None
+        values = [karp_flatt(self.cores, value) for value in self.speedup]
+        return spread_of([value for value in values if value is not None]) if self.cores > 1 else None
 
     def factor(self, name: str) -> Spread | None:
         values = [value for run in self.runs if (value := run.efficiency.get(name)) is not None]
@@ -79,11 +84,11 @@ class Series:
 
     @property
     def amdahl(self) -> float | None:
-        return fit_amdahl([size.ranks for size in self.sound], [size.speedup.median for size in self.sound])
+        return fit_amdahl([size.cores for size in self.sound], [size.speedup.median for size in self.sound])
 
     @property
     def gustafson(self) -> float | None:
-        return fit_gustafson([size.ranks for size in self.sound], [size.speedup.median for size in self.sound])
+        return fit_gustafson([size.cores for size in self.sound], [size.speedup.median for size in self.sound])
 
     @cached_property
     def steps(self) -> list[str]:
@@ -113,8 +118,16 @@ def series_of(study: Study) -> list[Series]:
         if by_ranks := runs[number, False]:
             weak = bool(design.weak)
             given = [design.baseline] if isinstance(design.baseline, float) else []
-            time, words = _sequential(given + [run.time for run in runs[number, True].get(1, [])], by_ranks, weak)
-            sizes = [Size(ranks, by_ranks[ranks], time * (ranks if weak else 1)) for ranks in sorted(by_ranks)]
+            given += [run.time for run in runs[number, True].get(1, [])]
+            # Series that differ only in their threads are held against the same run: that with the fewest.
+            first = next(n for n in range(number - number % (len(design.threads) or 1), number + 1) if runs[n, False])
+            time, words = _sequential(given, runs[first, False], weak)
+            if not given and (fewest := design.threads_of(first)) > 1:
+                time, words = time * fewest, f"{words}, times its {fewest:,} threads"
+            elif not given and len(design.threads) > 1:
+                words += " with 1 thread"
+            threads = design.threads_of(number)
+            sizes = [Size(n, by_ranks[n], time * (n if weak else 1), threads) for n in sorted(by_ranks)]
             found.append(Series(design.label(number), setting, weak, sizes, time, words))
     return found
 

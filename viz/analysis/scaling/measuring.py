@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from tracer.runs import MarkedStep
+from tracer.table import selected
 from tracer.trace import Trace
 from viz.analysis.index import Index
 from viz.analysis.profile import Profile, groupings, profile
 from viz.analysis.scaling.study import Measurement
 from viz.analysis.summary import efficiencies
+from viz.analysis.threads import crowded_ranks
 
 COMPUTING = "computing"  # of code written by hand, outside its calls and regions
 _MOST_STEPS = 100
@@ -19,18 +19,23 @@ _MOST_STEPS = 100
 def measure_run(trace: Trace, steps: Sequence[MarkedStep]) -> Measurement:
     index = Index(trace)
     factors = efficiencies(index)
+    of_ranks = Index(_without_work_of_workers(trace)) if trace.threads.worker.any() else index
     if steps:
-        times = _step_times(index, steps)
+        times = _step_times(of_ranks, steps)
     else:
-        times = _code_times(index, (factors["parallel"] or 0) * trace.duration / 1e9)
-    _, first, sharing = np.unique(trace.ranks.host, return_index=True, return_counts=True)
-    cores = trace.ranks.host_cores[first]
+        times = _code_times(of_ranks, (factors["parallel"] or 0) * trace.duration / 1e9)
     return Measurement(
         time=trace.duration / 1e9,
-        oversubscribed=bool(((cores > 0) & (sharing > cores)).any()),
+        oversubscribed=bool(crowded_ranks(index).any()),
         efficiency={name: None if value is None else round(max(value, 0), 6) for name, value in factors.items()},
         steps={name: round(times[name], 12) for name in sorted(times, key=lambda name: -times[name])[:_MOST_STEPS]},
     )
+
+
+def _without_work_of_workers(trace: Trace) -> Trace:
+    """For the profile alone: a step takes a rank as long as it takes its main thread."""
+    kept = trace.threads.worker[trace.intervals.thread] == 0
+    return Trace(trace.ranks, trace.threads, trace.regions, selected(trace.intervals, kept), sites=trace.sites)
 
 
 def _per_rank(found: Profile, row: int, nanoseconds: float) -> float:

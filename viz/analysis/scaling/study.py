@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from groundwork.errors import UserError
 from groundwork.files import read_versioned_json, write_versioned_json
 from groundwork.findings import Place
+from groundwork.words import counted
 
 FORMAT = 1
 FILE_NAME = "study.json"
@@ -39,6 +40,7 @@ class Design(BaseModel):
     name: str
     subject: Subject
     ranks: Annotated[list[Size], Field(min_length=1)]
+    threads: list[Size] = []  # of each rank, with a series for each; none leaves that to the host
     parameters: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
     weak: dict[str, Annotated[float, Field(gt=0, le=4)]] = {}  # these are multiplied by the ranks to this power
     repeats: Annotated[int, Field(ge=1, le=MOST_RUNS)] = 1
@@ -60,14 +62,19 @@ class Design(BaseModel):
 
     def settings(self) -> list[dict[str, str]]:
         """One for each series."""
-        return [dict(zip(self.parameters, values, strict=True)) for values in product(*self.parameters.values())]
+        settings = [dict(zip(self.parameters, values, strict=True)) for values in product(*self.parameters.values())]
+        return [setting for setting in settings for _ in self.threads or [1]]
+
+    def threads_of(self, series: int) -> int:
+        return self.threads[series % len(self.threads)] if self.threads else 1
 
     def label(self, series: int) -> str:
         swept = [f"{name}={value}" for name, value in self.settings()[series].items() if len(self.parameters[name]) > 1]
+        swept += [counted(self.threads_of(series), "thread")] * (max(self.threads, default=1) > 1)
         return ", ".join(swept) or self.name
 
     def check_size(self, where: Place | None = None) -> None:
-        series = 1
+        series = len(self.threads) or 1
         for values in self.parameters.values():
             series *= len(values)
         if series > MOST_SERIES:
@@ -99,7 +106,7 @@ class Point(BaseModel, frozen=True):
 
 class Measurement(BaseModel):
     time: Seconds
-    oversubscribed: bool = False  # some host had more ranks than cores
+    oversubscribed: bool = False  # some host had more ranks, or threads, than cores
     efficiency: dict[str, Amount | None] = {}  # the POP factors
     steps: dict[str, Amount] = {}  # seconds of the mean rank that has the step
 

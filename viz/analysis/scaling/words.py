@@ -1,14 +1,21 @@
 """A study in sentences, and as a table for a terminal."""
 
+from collections.abc import Iterable
+
 from groundwork.words import counted, format_seconds
 from viz.analysis.scaling.curves import Series, Size, series_of
 from viz.analysis.scaling.laws import FEWEST_FOR_LAW, FEWEST_FOR_SHARE, HORIZON
 from viz.analysis.scaling.study import Design, Point, Study
 
 OVERSUBSCRIBED = "more ranks than cores"
+OVERSUBSCRIBED_BY_THREADS = "more threads than cores"
 COLUMNS = ("Ranks", "Runs", "Time", "Least", "Most", "Speed-up", "Efficiency", "Karp-Flatt", "Load balance")
 _POOR_FIT = 0.2
 _FAILURES_TOLD = 10
+
+
+def crowding(threads: Iterable[int]) -> str:
+    return OVERSUBSCRIBED_BY_THREADS if max(threads, default=1) > 1 else OVERSUBSCRIBED
 
 
 def describe_point(design: Design, point: Point) -> str:
@@ -87,5 +94,5 @@ def describe_study(study: Study) -> str:
             ]
         )
     if any(size.oversubscribed for series in found for size in series.sizes):
-        blocks.append([f"* {OVERSUBSCRIBED}: left out of the fits"])
+        blocks.append([f"* {crowding(design.threads)}: left out of the fits"])
     return "\n\n".join("\n".join(block) for block in [*blocks, describe_failures(study)] if block)

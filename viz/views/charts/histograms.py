@@ -25,7 +25,7 @@ from viz.views.scene import Rect, Surface
 from viz.views.view import Options, Picture, Sheet, Spot
 
 _SCALES = ("linear", "logarithmic")
-_CALL_STATES = list(State)[1:]
+_CALL_STATES = [state for state in State if state not in (State.COMPUTE, State.IDLE)]
 _LAYER_NAMES = STATE_NAMES | {State.COMPUTE: "Step or region"}  # which need not compute: it may be all calls
 _LEAST_HEIGHT = 2  # so that one outlier among millions shows
 

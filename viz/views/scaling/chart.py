@@ -9,7 +9,7 @@ import numpy as np
 from groundwork.words import counted
 from tracer.table import Floats
 from viz.analysis.scaling.curves import Size, Spread
-from viz.analysis.scaling.words import OVERSUBSCRIBED
+from viz.analysis.scaling.words import crowding
 from viz.views.charts.axes import Plot, Scale, draw_plot, linear_scale, log_scale
 from viz.views.charts.sketch import Sketch
 from viz.views.charts.units import Unit
@@ -41,6 +41,14 @@ class Chart:
     fit_name: str = ""
     axes: str = "auto"
     verdict: str = ""
+    counts_cores: bool = True  # along its axis, or else ranks
+
+    @property
+    def threads(self) -> set[int]:
+        return {size.threads for curve in self.curves for size, _ in curve.points}
+
+    def place(self, size: Size) -> int:
+        return size.cores if self.counts_cores else size.ranks
 
 
 def draw_chart(sketch: Sketch, chart: Chart) -> None:
@@ -49,7 +57,7 @@ def draw_chart(sketch: Sketch, chart: Chart) -> None:
     if chart.captions:
         sketch.caption(" ".join(chart.captions))
     _draw_legend(sketch, chart)
-    sizes = sorted({size.ranks for curve in chart.curves for size, _ in curve.points})
+    sizes = sorted({chart.place(size) for curve in chart.curves for size, _ in curve.points})
     logarithmic = chart.axes == "log" or (chart.axes == "auto" and sizes[-1] >= _WIDE_RANGE * sizes[0])
     between = np.geomspace(sizes[0], sizes[-1], _SAMPLES) if logarithmic else np.linspace(sizes[0], sizes[-1], _SAMPLES)
     plot = draw_plot(sketch, sketch.rest, chart.title, _scale(chart, between, logarithmic, sketch.rest.height), below=2)
@@ -64,13 +72,14 @@ def draw_chart(sketch: Sketch, chart: Chart) -> None:
         dashes = np.column_stack([x(between), plot.y(values)]).reshape(-1, 2, 2)
         sketch.shapes.append(Lines(dashes[inside.reshape(-1, 2).all(axis=1)], colour))
 
-    _draw_sizes(sketch, plot.area, sizes, x(sizes))
+    of_threads = chart.counts_cores and chart.threads != {1}
+    _draw_sizes(sketch, plot.area, sizes, x(sizes), "Ranks \N{MULTIPLICATION SIGN} threads" if of_threads else "Ranks")
     if chart.ideal:
         dashed(chart.ideal, sketch.muted)
     for number, curve in enumerate(chart.curves):
         if curve.fit:
             dashed(curve.fit, _colour(number))
-        _draw_curve(sketch, plot, chart, number, x([size.ranks for size, _ in curve.points]))
+        _draw_curve(sketch, plot, chart, number, x([chart.place(size) for size, _ in curve.points]))
 
 
 def _colour(number: int) -> str:
@@ -94,7 +103,7 @@ def _scale(chart: Chart, between: Floats, logarithmic: bool, pixels: float) -> S
     return linear_scale(chart.unit, min(low, 0), high, pixels)
 
 
-def _draw_sizes(sketch: Sketch, area: Rect, sizes: Sequence[int], xs: Floats) -> None:
+def _draw_sizes(sketch: Sketch, area: Rect, sizes: Sequence[int], xs: Floats, title: str) -> None:
     """From the right, since the small sizes crowd together on a linear axis."""
     y, free = area.bottom + 7 + sketch.line / 2, math.inf
     for ranks, x in zip(sizes[::-1], xs[::-1].tolist(), strict=True):
@@ -103,7 +112,7 @@ def _draw_sizes(sketch: Sketch, area: Rect, sizes: Sequence[int], xs: Floats) ->
         if x + half <= free:
             sketch.text(min(x, sketch.surface.width - half - 2), y, f"{ranks:,}", sketch.muted, "middle")
             free = x - half - 8
-    sketch.text(area.left + area.width / 2, y + sketch.line + 2, "Ranks", anchor="middle")
+    sketch.text(area.left + area.width / 2, y + sketch.line + 2, title, anchor="middle")
 
 
 def _draw_curve(sketch: Sketch, plot: Plot, chart: Chart, number: int, xs: Floats) -> None:
@@ -119,7 +128,9 @@ def _draw_curve(sketch: Sketch, plot: Plot, chart: Chart, number: int, xs: Float
         middle, least, most = map(chart.unit.words, spread)
         lines = [f"{curve.name}, {counted(size.ranks, 'rank')}", f"{chart.title}: {middle}"]
         lines += [f"From {least} to {most} in {len(size.runs)} runs"] * (len(size.runs) > 1)
-        sketch.spot(Rect(x - 8, y - 8, 16, 16), Spot(lines + [OVERSUBSCRIBED.capitalize()] * size.oversubscribed))
+        sketch.spot(
+            Rect(x - 8, y - 8, 16, 16), Spot(lines + [crowding(chart.threads).capitalize()] * size.oversubscribed)
+        )
 
 
 def _stroke(sketch: Sketch, corners: Floats, colour: str) -> None:
@@ -146,7 +157,7 @@ def _draw_legend(sketch: Sketch, chart: Chart) -> None:
     if fitted := [number for number, curve in enumerate(chart.curves) if curve.fit]:
         keys.append((f"{chart.fit_name}, in each curve's colour", 0, _colour(fitted[0]), "dashes"))
     if any(size.oversubscribed for curve in chart.curves for size, _ in curve.points):
-        keys.append((f"hollow: {OVERSUBSCRIBED}", 0, sketch.muted, "hollow"))
+        keys.append((f"hollow: {crowding(chart.threads)}", 0, sketch.muted, "hollow"))
     x = rest.left
     for whole, number, colour, style in keys:
         name = sketch.surface.fitted(whole, min(rest.width - _KEY - 5, 560))

@@ -12,6 +12,7 @@ def sizes_sheet(study: Study) -> Sheet:
     for name, unit in (("time", " (s)"), ("speed-up", ""), ("efficiency", "")):
         columns += [f"{name}{unit}", f"least {name}{unit}", f"most {name}{unit}"]
     columns += ["Karp-Flatt", *(f"POP {name.replace('_', ' ')}" for name in FACTORS)]
+    swept = bool(study.design.threads)
     rows: list[list[Cell]] = []
     for series in series_of(study):
         shares = series.amdahl, series.gustafson
@@ -19,14 +20,16 @@ def sizes_sheet(study: Study) -> Sheet:
             spreads = [size.karp_flatt, *map(size.factor, FACTORS)]
             row: list[Cell] = [*series.setting.values(), size.ranks, int(size.oversubscribed), len(size.runs)]
             row += [int(bool(study.design.simulation)), series.sequential, *size.time, *size.speedup, *size.efficiency]
-            rows.append([*row, *(spread.median if spread else None for spread in spreads), *shares])
-    return Sheet([*columns, "Amdahl serial share", "Gustafson serial share"], rows)
+            rows.append(
+                [*row, *(spread.median if spread else None for spread in spreads), *shares, *[size.threads] * swept]
+            )
+    return Sheet([*columns, "Amdahl serial share", "Gustafson serial share", *["threads"] * swept], rows)
 
 
 def steps_sheet(study: Study, found: Sequence[Series]) -> Sheet:
     columns = [*study.design.parameters, "step", "ranks", "more ranks than cores", "time (s)", "least time (s)"]
     columns += ["most time (s)", "law", "constant (s)", "factor (s)", "power", "logs", "shift", "error"]
-    columns += ["stops the scaling"]
+    columns += ["stops the scaling", *["threads"] * bool(study.design.threads)]
     rows: list[list[Cell]] = []
     for series in found:
         limit = series.limit
@@ -37,6 +40,7 @@ def steps_sheet(study: Study, found: Sequence[Series]) -> Sheet:
                 fit.append(int(name == limit))
             rows += (
                 [*series.setting.values(), name, size.ranks, int(size.oversubscribed), *size.step(name), *fit]
+                + [size.threads] * bool(study.design.threads)
                 for size in series.sizes
             )
     return Sheet(columns, rows)

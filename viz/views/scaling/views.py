@@ -16,8 +16,8 @@ from viz.analysis.scaling.laws import amdahl, gustafson
 from viz.analysis.scaling.study import Study
 from viz.analysis.scaling.words import (
     COLUMNS,
-    OVERSUBSCRIBED,
     cells,
+    crowding,
     describe_failures,
     describe_fit,
     describe_limit,
@@ -167,7 +167,7 @@ class Steps(StudyView):
             curves.append(Curve(f"{name[:60]}: {law}", points, law.at) if law else Curve(name, points))
         left = [f"{_STEPS_DRAWN} of {len(series.steps)} steps."] * (len(series.steps) > _STEPS_DRAWN)
         title = f"Time of a rank in each step of {series.label}"
-        return Chart(title, SECONDS, curves, left, fit_name="law", verdict=describe_limit(series))
+        return Chart(title, SECONDS, curves, left, fit_name="law", verdict=describe_limit(series), counts_cores=False)
 
     def sheet(self, figures: Chart | None) -> Sheet:
         return steps_sheet(self.study, self.series)
@@ -184,7 +184,7 @@ class Figures(Time):
             return super().draw(figures, surface, focus)
         sketch = Sketch(surface)
         rows = [[series.label, *cells(size)] for series in self.series for size in series.sizes]
-        marked = [f"*: {OVERSUBSCRIBED}."] * any(row[1].endswith("*") for row in rows)
+        marked = [f"*: {crowding(self.study.design.threads)}."] * any(row[1].endswith("*") for row in rows)
         sketch.caption(" ".join([*figures.captions, self.against(), *marked]))
         for line in describe_failures(self.study)[:3]:
             sketch.caption(line, sketch.ink)

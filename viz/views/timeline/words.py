@@ -42,6 +42,8 @@ def describe_interval(trace: Trace, row: int) -> list[str]:
     start, end = int(intervals.start[row]), int(intervals.end[row])
     if regions.role[region] == Role.MARK:
         lines = [f"{regions.name[region]} (Mark)", f"At {moment(start, 0)}"]
+    elif regions.role[region] == Role.IDLE:
+        lines = ["Idle: no work, or waiting for the rank's other threads", lasting(start, end)]
     else:
         lines = [f"{regions.name[region]} ({STATE_NAMES[State(regions.state[region])]})", lasting(start, end)]
     lines.append(describe_thread(trace, thread))
