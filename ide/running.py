@@ -17,7 +17,8 @@ from ide.panels.output import Backlog
 from ide.results.pane import Results
 from ide.workflows.open_jobs import collect_job
 from ide.workflows.own_code import SourcesRequest, run_sources
-from ide.workflows.run import RunRequest, RunResult, open_run, run_drawing
+from ide.workflows.results import open_trace
+from ide.workflows.run import RunRequest, RunResult, run_drawing
 from ide.workflows.source_files import Sources, sources_of_run
 from remote.attending import Detached
 from remote.job import Stream
@@ -83,8 +84,13 @@ class Runner(QObject):
         self._attend("Looking for the job", work)
 
     def load(self, path: Path) -> None:
-        def work(_: Progress) -> ShownRun:
-            result = open_run(path)
+        def work(progress: Progress) -> ShownRun:
+            result = open_trace(path, progress)
+            if result.is_foreign:
+                progress.report("Preparing the views")
+                shown = ShownRun(result, Results.of(result), notes=result.required_trace().notes)
+                progress.raise_if_cancelled()
+                return shown
             source = load_drawing(result.folder.drawing) if result.folder.drawing.exists() else None
             self._backlog.add_end_of("stdout", result.folder.stdout)
             self._backlog.add_end_of("stderr", result.folder.stderr)

@@ -106,6 +106,8 @@ class Feedback(QObject):
             panes.sources.open(run.sources)
             self._settings.recall(manifest)
             self._ran = program_of(self._document.drawing)
+        elif run.result.is_foreign:
+            self._document.open(None)
         self.places.originals = run.result.originals
         ending = _ENDINGS[manifest.status] + " (strict)" * manifest.strict + " (replay)" * bool(manifest.replay)
         if trace is not None:
@@ -114,12 +116,17 @@ class Feedback(QObject):
             ending += f" after {format_seconds(seconds)}, with {counted(len(trace.messages), 'message')}"
         panes.results.set_results(run.results, _NO_TRACE)
         panes.show_results(run.results is not None)
+        panes.hide_drawing(run.result.is_foreign)
         panes.past_runs.set_shown(run.result.folder.path)
         self.painted.show(run.results.index if run.results else None, self._ran)
         self._sites.show(trace)
         ending = f"{ending}. {accuracy_of(trace) if trace else ''}".rstrip()
         errors = [found.finding for found in run.results.index.shared(errors_of)] if run.results else []
         findings = with_errors([] if manifest.status == "cancelled" else manifest.findings, errors)
+        if run.result.is_foreign:
+            self._end_run("\n".join([f"Its format is {manifest.host}.", *run.notes]), findings)
+            panes.bring_forward(panes.output)
+            return f"Opened the {manifest.host} trace {run.result.folder.path}"
         self._end_run("\n".join([*run.notes, ending]), findings)
         return f"{ending} The run is in {run.result.folder.path}"
 

@@ -21,14 +21,19 @@ from ide.sources.saving import SourceSaver
 from ide.window.recovery import Recovery
 from ide.window.watching import Watcher
 from ide.workflows.folders import runs_folder
+from ide.workflows.opening import contents_of
 from ide.workflows.recent import keep_recent, recent_paths, remember
-from ide.workflows.selecting import BUILD_FILES, is_code, is_run
-from ide.workflows.source_files import Sources, list_sources
+from ide.workflows.results import holds_run
+from ide.workflows.selecting import BUILD_FILES, is_code
+from ide.workflows.source_files import Sources
 from remote.languages import SOURCE_SUFFIXES
+from tracer.formats.registry import Found
 from tracer.runs import RunFolder
 from viz.analysis.scaling.study import study_folder
 
 _DRAWINGS = f"Drawings (*{SUFFIX})"
+_YAML = (".yaml", ".yml")
+_TRACES = "*.otf2 *.prv *.gz *.trace *.paje *.json *.alog *.log *.clog *.clog2 *.trf"
 _OPENED = " ".join(
     [f"*{SUFFIX}", "run.json", "study.json", *(f"*{suffix}" for suffix in SOURCE_SUFFIXES), *BUILD_FILES]
 )
@@ -75,7 +80,9 @@ class Files:
             self._document.open(None)
 
     def choose_files(self) -> None:
-        kinds = f"Drawings, sources and runs ({_OPENED});;All files (*)"
+        kinds = (
+            f"Drawings, sources, runs and traces ({_OPENED} {_TRACES});;Other tools' traces ({_TRACES});;All files (*)"
+        )
         if names := QFileDialog.getOpenFileNames(self._window, "Open", str(self._folder()), kinds)[0]:
             self.open(*map(Path, names))
 
@@ -83,27 +90,26 @@ class Files:
         self._choose_folder("Open a folder of sources", self._folder())
 
     def choose_run(self) -> None:
-        self._choose_folder("Open a run folder", runs_folder() if runs_folder().is_dir() else self._folder())
+        start = runs_folder() if runs_folder().is_dir() else self._folder()
+        self._choose_folder("Open the folder of a run, or of another tool's trace", start, trace_first=True)
 
-    def _choose_folder(self, title: str, start: Path) -> None:
+    def _choose_folder(self, title: str, start: Path, trace_first: bool = False) -> None:
         if name := QFileDialog.getExistingDirectory(self._window, title, str(start)):
-            self.open(Path(name))
+            self.open(Path(name), trace_first=trace_first)
 
-    def open(self, path: Path, *more: Path) -> None:
-        """A drawing, a run or a study as its folder or its file, or sources or their folder."""
+    def open(self, path: Path, *more: Path, trace_first: bool = False) -> None:
+        """A drawing, a run, another tool's trace or a study as its folder or its file, or sources or their folder."""
         path = path.absolute()
-        if path == RunFolder(path.parent).manifest_file:
+        if path == RunFolder(path.parent).manifest_file and holds_run(path):
             path = path.parent
         if study := study_folder(path):
             self._open_study(study)
-        elif is_run(path):
-            if self.may_discard():
-                self._open_run(path)
-                remember(path)
-        elif code := [each for each in (path, *more) if each.is_dir() or is_code(each)]:
-            self._open_sources(code)
-        else:
+        elif holds_run(path):
+            self._open_results(path)
+        elif path.suffix in _YAML and not any(each.is_dir() or is_code(each) for each in more):
             self._open_drawing(path, path)
+        else:
+            self._open_by_content([path, *more], trace_first)
 
     def open_example(self, name: str) -> None:
         example = find_example(name)
@@ -127,7 +133,7 @@ class Files:
         if not name:
             return False
         path = Path(name)
-        if path.suffix not in (".yaml", ".yml"):
+        if path.suffix not in _YAML:
             path = Path(name.removesuffix(".loom") + SUFFIX)
             if path.exists() and not dialogs.may_replace(self._window, path):
                 return False
@@ -156,18 +162,27 @@ class Files:
             keep_recent([each for each in recent_paths() if each != path])
         self.open(path)
 
-    def _open_sources(self, paths: Sequence[Path]) -> None:
-        def show(sources: Sources) -> None:
-            if self.may_discard():  # only now, since typing may go on while a large folder is listed
+    def _open_results(self, path: Path) -> None:
+        if self.may_discard():
+            self._open_run(path)
+            remember(path)
+
+    def _open_by_content(self, paths: Sequence[Path], trace_first: bool) -> None:
+        def show(found: Sources | Found | None) -> None:
+            if found is None:
+                self._open_drawing(paths[0], paths[0])
+            elif isinstance(found, Found):
+                self._open_results(found.path)
+            elif self.may_discard():  # only now, since typing may go on while a large folder is listed
                 self._document.open(None)
-                self._sources.open(sources)
-                if len(paths) == 1:
-                    remember(sources.paths[0])
+                self._sources.open(found)
+                if len(found.paths) == 1:
+                    remember(found.paths[0])
 
         def complain(error: Exception) -> None:
             dialogs.complain(self._window, "This cannot be opened.", as_user_error(error))
 
-        self._lister.start(lambda: list_sources(paths), show, complain)
+        self._lister.start(lambda: contents_of(paths, trace_first), show, complain)
 
     def _folder(self) -> Path:
         if (sources := self._sources.sources) and not sources.is_kept:

@@ -180,6 +180,7 @@ class MainWindow(QMainWindow):
         document, panes = self.document, self.panes
         for signal in (document.changed, document.saved, document.history.cleanChanged, panes.sources.changed):
             signal.connect(self._show_title)
+        panes.results.changed.connect(self._show_title)
         document.opened.connect(self.status.clear)
         document.opened.connect(self.studies.leave)
         document.changed.connect(self.help.leave_welcome)
@@ -338,6 +339,8 @@ class MainWindow(QMainWindow):
         document = self.document
         name = document.path.name if document.path else document.drawing.name
         name = sources.name if (sources := self.panes.sources.sources) else name
+        if (results := self.panes.results.results) and results.folder.is_file():  # another tool's trace
+            name = name if document.modified else results.run.name
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] \N{EN DASH} Rankloom")
         self.setWindowModified(document.modified or bool(self.panes.sources.unsaved))
 

@@ -22,6 +22,8 @@ from ide.terminal.pane import TerminalPane
 _LIBRARY, _NARROW, _ROOMY_CANVAS, _WIDE, _RANKS_SHARE = 160, 300, 480, 1100, 0.46
 _RESULTS_SHARES, _WIDE_FOR_RESULTS, _LEGIBLE_ZOOM = (0.54, 0.6), 1900, 0.75
 
+_SHARE_WITHOUT_DRAWING = 0.8
+
 
 class Panes(QSplitter):
     def __init__(self, document: Document) -> None:
@@ -36,7 +38,7 @@ class Panes(QSplitter):
         self.ranks = RankPane(document)
         self.sources = SourcesPane()
         self.terminal, self.jobs = TerminalPane(), JobsPanel()
-        self._scale = 1.0
+        self._scale, self._without_drawing = 1.0, False
 
         self._groups = [
             _tabs({"Palette": self.items, "Examples": self.examples}),
@@ -107,6 +109,8 @@ class Panes(QSplitter):
 
     def show_results(self, shown: bool) -> None:
         """They stand beside the drawing. In all but a wide window, the palette and the properties give way."""
+        if not shown:
+            self.hide_drawing(False)
         if shown == self.results.isHidden():
             had_focus = self.isAncestorOf(focused := self.focusWidget() or self)
             self.ranks.hide()
@@ -119,6 +123,15 @@ class Panes(QSplitter):
             if had_focus and not focused.isVisible():
                 self.focus_work()
             QTimer.singleShot(0, self, self.canvas.fit_all)
+
+    def hide_drawing(self, hidden: bool) -> None:
+        """Another tool's trace has no drawing, so its results get that room."""
+        if hidden != self._without_drawing:
+            self._without_drawing = hidden
+            self._editing.setHidden(hidden)
+            self._offer_code()
+            self._make_room()
+            self._share_width()
 
     def toggle_results(self) -> None:
         self.show_results(self.results.isHidden())
@@ -147,7 +160,8 @@ class Panes(QSplitter):
     def _make_room(self) -> None:
         """Beside the ranks in large text, the palette would leave nothing for the drawing."""
         roomy = self.ranks.isHidden() or self.width() / self._scale >= _WIDE
-        self._groups[0].setVisible(roomy and not self._crowded and self.sources.sources is None)
+        draws = self.sources.sources is None and not self._without_drawing
+        self._groups[0].setVisible(roomy and not self._crowded and draws)
 
     def _share_width(self) -> None:
         library, ranks = round(_LIBRARY * self._scale), round(self.width() * _RANKS_SHARE) * self.ranks.isVisible()
@@ -157,6 +171,8 @@ class Panes(QSplitter):
     @property
     def _results_share(self) -> float:
         """Less beside a wide drawing, which should stay legible."""
+        if self._without_drawing:
+            return _SHARE_WITHOUT_DRAWING
         needed = self.canvas.picture.bounds().width() * _LEGIBLE_ZOOM / self._scale  # large text needs the room more
         least, most = _RESULTS_SHARES
         return float(min(max(1 - needed / self.width(), least), most)) if self._crowded else _RANKS_SHARE
@@ -177,7 +193,7 @@ class Panes(QSplitter):
 
     def _offer_code(self) -> None:
         group = self._group_of(self.code)
-        group.setTabVisible(group.indexOf(self.code), self.sources.sources is None)
+        group.setTabVisible(group.indexOf(self.code), self.sources.sources is None and not self._without_drawing)
 
     @property
     def _narrow(self) -> int:

@@ -24,6 +24,11 @@ class RunResult:
     notes: Sequence[str] = ()  # for whoever started it, and not stored
     originals: Mapping[str, Path] = field(default_factory=dict)  # where each file of source/ came from; not stored
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it is another tool's trace, and no run folder."""
+        return self.folder.path.is_file()
+
     def required_trace(self) -> Trace:
         """The trace, or an error that says why there is none."""
         if not self.trace and (reasons := [each for each in self.manifest.findings if each.kind == "no_trace"]):
