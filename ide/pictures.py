@@ -1,6 +1,8 @@
 """The drawing as an SVG or PNG file, painted by the items that the canvas uses."""
 
 import math
+import pickle
+import sys
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -13,7 +15,8 @@ from PySide6.QtWidgets import QApplication, QGraphicsScene
 from codegen.model.drawing import Drawing
 from groundwork.errors import UserError
 from groundwork.files import write_atomically
-from ide.canvas.picture import Picture
+from ide.canvas.picture import still_picture
+from ide.checking import check
 from ide.theme import apply_theme, colours
 from viz.report.plot import picture_suffix
 
@@ -31,14 +34,33 @@ def start_without_display() -> None:
 
 def write_drawing(drawing: Drawing, ranks: int, channels: Mapping[str, str], path: Path, /, **marks: object) -> None:
     """`channels` say what each carries, and `marks` are painted over the rows."""
-    suffix = picture_suffix(path)
+    write_atomically(path, _painted(drawing, ranks, channels, picture_suffix(path), marks))
+
+
+def serve() -> None:
+    """The other end of ide.workflows.portraits."""
+    drawing, ranks, marks = pickle.load(sys.stdin.buffer)
+    start_without_display()
+    channels, pictures = check(drawing, drawing.language).channels, []
+    for dark in (False, True):
+        apply_theme(dark)
+        pictures.append(_painted(drawing, ranks, channels, ".png", marks))
+    sys.stdout.buffer.write(pickle.dumps(pictures))
+    sys.stdout.buffer.flush()
+
+
+def _painted(
+    drawing: Drawing, ranks: int, channels: Mapping[str, str], suffix: str, marks: Mapping[str, object]
+) -> bytes:
     if not drawing.processes:
         raise UserError("The drawing is empty.", "Add a process first.")
-    scene = QGraphicsScene()
-    picture = Picture(scene, editable=False)
-    picture.show(drawing, ranks)
-    picture.describe_channels(channels)
-    picture.mark(**{"language": drawing.language, **marks})
+    with still_picture(drawing, ranks) as (picture, scene):
+        picture.describe_channels(channels)
+        picture.mark(**marks)
+        return _file_of(scene, drawing.name, suffix)
+
+
+def _file_of(scene: QGraphicsScene, title: str, suffix: str) -> bytes:
     area = QRectF(scene.itemsBoundingRect().adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN).toAlignedRect())
     file = QBuffer()
     file.open(QBuffer.OpenModeFlag.WriteOnly)
@@ -48,7 +70,7 @@ def write_drawing(drawing: Drawing, ranks: int, channels: Mapping[str, str], pat
         svg.setResolution(96)
         svg.setSize(area.size().toSize())
         svg.setViewBox(QRectF(0, 0, area.width(), area.height()))
-        svg.setTitle(drawing.name)
+        svg.setTitle(title)
         svg.setDescription("")
         _paint(scene, area, svg, area.size().toSize())
     else:
@@ -57,7 +79,7 @@ def write_drawing(drawing: Drawing, ranks: int, channels: Mapping[str, str], pat
         image = QImage((area.size() * scale).toSize().expandedTo(QSize(1, 1)), QImage.Format.Format_RGB32)
         _paint(scene, area, image, image.size())
         image.save(file, "PNG")  # type: ignore[call-overload]
-    write_atomically(path, bytes(file.data().data()))
+    return bytes(file.data().data())
 
 
 def _paint(scene: QGraphicsScene, area: QRectF, device: QImage | QSvgGenerator, size: QSize) -> None:

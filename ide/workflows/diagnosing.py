@@ -31,6 +31,16 @@ def with_errors(ending: list[Finding], errors: list[Finding]) -> list[Finding]:
     return [*(error for error in errors if error.kind not in known), *ending]
 
 
+def all_findings(manifest: Manifest, diagnosis: Diagnosis | None) -> list[Finding]:
+    """Errors first: those in the trace, how the run ended, and then what was slow."""
+    found = [each.finding for each in diagnosis.findings] if diagnosis else []
+    errors = errors_in(found)
+    # What the trace says of a deadlock is fuller than what was known when the job was stopped.
+    ending = [each for each in manifest.findings if each.kind not in {"cancelled", *(error.kind for error in errors)}]
+    told = [*with_errors(ending, errors), *(each for each in found if each.severity != "error")]
+    return sorted(told, key=lambda finding: finding.severity != "error")
+
+
 def unasked_findings(result: RunResult) -> tuple[list[Finding], int | None]:
     """All that is told when a run ends, and the number of warnings on speed if it was quick to find."""
     ending = [finding for finding in result.manifest.findings if finding.kind != "cancelled"]

@@ -1,5 +1,7 @@
 """The `rankloom` command. Each command imports what it needs when it is called, so that the others start quickly."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -13,10 +15,13 @@ from rankloom.cli import (
     checking,
     drawings,
     exporting,
+    host_files,
     hosts,
     jobs,
+    labs,
     models,
     pictures,
+    reporting,
     running,
     scaling,
     simulating,
@@ -45,6 +50,7 @@ app.command()(simulating.simulate)
 app.command()(traces.summary)
 app.command()(traces.diagnose)
 app.command(cls=views.ListingViews)(views.plot)
+app.command()(reporting.report)
 app.command()(views.compare)
 app.command(cls=running.WithProgramArguments)(scaling.scale)
 app.command()(exporting.export)
@@ -52,7 +58,11 @@ app.command()(models.calibrate)
 app.command()(models.predict)
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(hosts.app, name="hosts")
+hosts.app.command()(host_files.share)
+hosts.app.command()(host_files.take)
 app.command()(hosts.doctor)
+app.add_typer(labs.app, name="lab")
+app.command()(labs.grade)
 
 
 @app.callback(invoke_without_command=True)
@@ -68,6 +78,8 @@ def _start(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # importing makes many objects and no garbage
+    atexit.register(gc.freeze)  # or all of them would be visited once more on the way out
     try:
         app(prog_name="rankloom")
     except Cancelled:

@@ -1,1 +1,1 @@
-"""The views as picture files, made without a display."""
+"""The views as picture files, and reports of runs and studies, all made without a display."""

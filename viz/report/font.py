@@ -14,7 +14,11 @@ _MEASURING_SCALE = 4  # hinting would round each letter's width
 
 @cache
 def font(size: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(BytesIO((files("font_roboto") / "files" / "Roboto-Regular.ttf").read_bytes()), size)
+    return ImageFont.truetype(font_file(), size)
+
+
+def font_file(weight: str = "Regular") -> BytesIO:
+    return BytesIO((files("font_roboto") / "files" / f"Roboto-{weight}.ttf").read_bytes())
 
 
 def text_width(text: str) -> float:

@@ -1,9 +1,9 @@
 """A view as a file: a picture, or its numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from groundwork.errors import UserError, did_you_mean
 from groundwork.files import write_atomically
@@ -43,6 +43,12 @@ class Page:
     first_row: int = 0
 
 
+class Plot(NamedTuple):
+    shapes: Sequence[Shape]
+    width: int
+    height: int
+
+
 def view_named(name: str) -> type[View[Any]]:
     views = {view.name: view for view in VIEWS}
     if name not in views:
@@ -54,12 +60,15 @@ def view_named(name: str) -> type[View[Any]]:
 def plot_view(view: View[Any], path: Path, page: Page | None = None) -> None:
     """Write the view as PNG, SVG or CSV, by the suffix of `path`."""
     page = page or Page()
-    suffix = view_suffix(path)
-    focus = page.focus or Focus(0, max(1, view.trace.duration))
-    figures = view.measure(focus, chosen_options(view, page.options))
-    if suffix == ".csv":
-        write_csv(view.sheet(figures), path)
-        return
+    if view_suffix(path) == ".csv":
+        write_csv(view.sheet(_measured(view, page)[1]), path)
+    else:
+        _write(lay_out(view, page), path)
+
+
+def lay_out(view: View[Any], page: Page) -> Plot:
+    """The view under its heading."""
+    focus, figures = _measured(view, page)
     width, height = page.size or (WIDTH, USUAL_HEIGHT)
 
     def draw(height: int) -> Picture:
@@ -74,8 +83,7 @@ def plot_view(view: View[Any], path: Path, page: Page | None = None) -> None:
                 break
         else:
             if "fit" in view.offered().get("rows", ()) and "rows" not in page.options:
-                plot_view(view, path, replace(page, options={"rows": "fit", **page.options}))
-                return
+                return lay_out(view, replace(page, options={"rows": "fit", **page.options}))
     remarks = [] if focus.span >= view.trace.duration else [describe_range(focus.start, focus.end)]
     if picture.rows and _lacks_rows(picture):
         first = max(0, min(page.first_row, picture.rows[1] - picture.rows[0]))
@@ -83,7 +91,7 @@ def plot_view(view: View[Any], path: Path, page: Page | None = None) -> None:
     surface = Surface(width, height, page.theme, text_width, LINE_HEIGHT, DENSITY)
     heading = _heading(" · ".join(filter(None, [page.title, view.title])), ", ".join(remarks), surface)
     paper = Box(Rect(0, 0, width, height), page.theme.paper)
-    _write([paper, *moved(picture.shapes, 0, _HEADING), *heading], width, height, path)
+    return Plot([paper, *moved(picture.shapes, 0, _HEADING), *heading], width, height)
 
 
 def chosen_options(view: View[Any], given: Options) -> dict[str, str]:
@@ -106,7 +114,7 @@ def chosen_options(view: View[Any], given: Options) -> dict[str, str]:
 def plot_ranks(view: RankView, moment: Moment, path: Path, theme: Theme | None = None) -> None:
     height = USUAL_HEIGHT if len(view.members) <= _MOST_RANKS_ON_SLIDE else WIDTH
     surface = Surface(WIDTH, height, theme or Theme(), text_width, LINE_HEIGHT, DENSITY)
-    _write(view.picture(surface, moment), WIDTH, height, path)
+    _write(Plot(view.picture(surface, moment), WIDTH, height), path)
 
 
 def picture_suffix(path: Path) -> str:
@@ -122,6 +130,11 @@ def view_suffix(path: Path) -> str:
     return path.suffix.lower()
 
 
+def _measured(view: View[Any], page: Page) -> tuple[Focus, Any]:
+    focus = page.focus or Focus(0, max(1, view.trace.duration))
+    return focus, view.measure(focus, chosen_options(view, page.options))
+
+
 def _lacks_rows(picture: Picture) -> bool:
     return picture.rows is not None and picture.rows[0] < picture.rows[1]
 
@@ -134,5 +147,5 @@ def _heading(title: str, remark: str, surface: Surface) -> list[Shape]:
     return [name, aside] if remark else [name]
 
 
-def _write(shapes: Iterable[Shape], width: int, height: int, path: Path) -> None:
-    write_atomically(path, _FORMATS[picture_suffix(path)](shapes, width, height))
+def _write(plot: Plot, path: Path) -> None:
+    write_atomically(path, _FORMATS[picture_suffix(path)](*plot))

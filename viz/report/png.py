@@ -44,5 +44,11 @@ def encode_png(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
+def compacted(png: bytes) -> bytes:
+    """With 256 colours, which is plenty for a chart, and takes a third of the bytes."""
+    image = Image.open(BytesIO(png)).convert("RGB")
+    return encode_png(image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
+
+
 def _corners(rect: Rect, scale: int) -> tuple[int, int, int, int]:
     return round(rect.left * scale), round(rect.top * scale), round(rect.right * scale), round(rect.bottom * scale)

@@ -1,0 +1,42 @@
+"""A report as one HTML file, which needs no other file, no network and no script."""
+
+from base64 import b64encode
+from importlib.resources import files
+from io import BytesIO
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+from PIL import Image
+
+from viz.report.document import SEVERITY_WORDS, Document, legible
+from viz.report.plot import DARK, Plot
+from viz.report.png import DENSITY, as_png, compacted
+from viz.report.svg import as_svg
+from viz.views.palette import Theme
+
+LARGEST_SVG = 100_000  # bytes; a chart with more detail is smaller as pixels
+
+
+def as_html(document: Document, maker: str) -> bytes:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {
+        "text": legible,
+        "kind": lambda block: type(block).__name__,
+        "chart": _chart,
+        "png": _png_address,
+        "width": lambda png: Image.open(BytesIO(png)).width // DENSITY,
+    }
+    template = environment.from_string((files(__package__) / "page.html.j2").read_text("utf-8"))
+    themes = {"light": Theme(), "dark": DARK}
+    return template.render(document=document, maker=maker, themes=themes, severities=SEVERITY_WORDS).encode()
+
+
+def _chart(plot: Plot) -> Markup:
+    svg = as_svg(*plot)
+    if len(svg) > LARGEST_SVG and len(address := _png_address(as_png(*plot))) < len(svg):
+        return Markup('<img alt="" width="{}" height="{}" src="{}">').format(plot.width, plot.height, address)
+    return Markup(svg.decode())  # its texts are escaped already
+
+
+def _png_address(png: bytes) -> str:
+    return f"data:image/png;base64,{b64encode(compacted(png)).decode()}"
