@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from codegen.examples import find_example
+from ide.garbage import collected_between_events
 from ide.theme import apply_theme, is_dark
 from ide.window.main import MainWindow
 
@@ -49,6 +50,7 @@ def main(paths: Sequence[Path] = (), example: str | None = None) -> int:
     pulse.timeout.connect(lambda: None)
     pulse.start(250)
     try:
-        return application.exec()
+        with collected_between_events():
+            return application.exec()
     finally:
         signal.signal(signal.SIGINT, previous)

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from contextlib import ExitStack
@@ -14,6 +15,11 @@ os.environ.setdefault("RANKLOOM_CFLAGS", "-O0")  # many tests build the library;
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would pass on that it is ignored
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would visit all that was imported
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
 from typing import TypeVar
 
+import shiboken6
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtWidgets import QGraphicsScene
 
@@ -200,6 +202,20 @@ class Picture:
             self.wires[name].follow(route, self._descriptions.get(name, ""))
         for name, joined in hubs(self._drawing).items():
             self._hub_wires[name].follow(route_hub(self.hubs[name].scene_body(), plugs(joined)))
+
+
+@contextmanager
+def still_picture(drawing: Drawing, ranks: int) -> Iterator[tuple[Picture, QGraphicsScene]]:
+    """The scene is deleted here: its items refer to each other, and the collector might free it on any thread."""
+    scene = QGraphicsScene()
+    scene.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
+    try:
+        picture = Picture(scene, editable=False)
+        picture.show(drawing, ranks)
+        picture.mark(language=drawing.language)
+        yield picture, scene
+    finally:
+        shiboken6.delete(scene)
 
 
 def _caption(drawing: Drawing, process: Process, ranks: int) -> str:

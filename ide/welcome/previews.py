@@ -2,10 +2,9 @@
 
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap
-from PySide6.QtWidgets import QGraphicsScene
 
 from codegen.model.drawing import Drawing
-from ide.canvas.picture import Picture
+from ide.canvas.picture import still_picture
 from ide.code.editor import code_font
 from ide.theme import colours
 
@@ -25,17 +24,14 @@ def preview(content: Drawing | str, size: QSize, density: float) -> QPixmap:
 
 def _paint_drawing(painter: QPainter, area: QRectF, drawing: Drawing) -> None:
     """Its whole width. Of a tall one, the part where its wires are: that tells most."""
-    scene = QGraphicsScene()
-    picture = Picture(scene, editable=False)
-    picture.show(drawing, _RANKS)
-    picture.mark(language=drawing.language)
-    whole = picture.bounds().adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
-    seen = QRectF(QPointF(), area.size() / min(max(area.width() / whole.width(), _ZOOMS[0]), _ZOOMS[1]))
-    seen.moveCenter(whole.center())
-    if whole.height() > seen.height():
-        wired = min((wire.sceneBoundingRect().top() for wire in picture.wires.values()), default=whole.bottom())
-        seen.moveTop(min(max(wired - seen.height() / 4, whole.top()), whole.bottom() - seen.height()))
-    scene.render(painter, area, seen)
+    with still_picture(drawing, _RANKS) as (picture, scene):
+        whole = picture.bounds().adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
+        seen = QRectF(QPointF(), area.size() / min(max(area.width() / whole.width(), _ZOOMS[0]), _ZOOMS[1]))
+        seen.moveCenter(whole.center())
+        if whole.height() > seen.height():
+            wired = min((wire.sceneBoundingRect().top() for wire in picture.wires.values()), default=whole.bottom())
+            seen.moveTop(min(max(wired - seen.height() / 4, whole.top()), whole.bottom() - seen.height()))
+        scene.render(painter, area, seen)
 
 
 def _paint_text(painter: QPainter, area: QRectF, text: str) -> None:

@@ -21,7 +21,19 @@ def close_unanswered_dialogs(window, seconds=90):
 
 
 @pytest.fixture
-def people(qtbot, qapp):
+def garbage_collected_by_qt_thread(qapp):
+    """As in the application. At the end the closed windows go, or each would slow down every later change of look."""
+    from PySide6.QtCore import QEvent
+
+    from ide.garbage import collected_between_events
+
+    with collected_between_events():
+        yield
+        qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture
+def people(qtbot, qapp, garbage_collected_by_qt_thread):
     """Seats a person at a new window, as often as it is called."""
     # Imported here, so that the tests of the workflows load no Qt.
     from ide.theme import apply_theme

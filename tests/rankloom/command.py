@@ -8,18 +8,22 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.rankloom.forking import FORKER
+
 COMMAND = [str(Path(sys.executable).with_name("rankloom"))]
 
 
 @dataclass(frozen=True)
 class Shell:
     folder: Path
+    afresh: bool = False  # whether each call starts Python anew, as one about imports must
 
     def __call__(self, *words, code=0, **environment):
         """A variable that is set to None is removed."""
         environment = {name: str(value) for name, value in (os.environ | environment).items() if value is not None}
-        done = subprocess.run(
-            [*COMMAND, *map(str, words)],
+        command = [*COMMAND, *map(str, words)]
+        done = (not self.afresh and FORKER.run(command, self.folder, environment)) or subprocess.run(
+            command,
             cwd=self.folder,
             env=environment,
             stdin=subprocess.DEVNULL,
