@@ -37,6 +37,7 @@ def build_program(folder: JobFolder, program: Program, progress: Progress) -> Re
             compilers.append(folder.site.compiler(language))
             inputs.append(f"{top}/{number}.o")
             words = [*_options(compilers[-1], language, top), "-c", _operand(name, program), "-o", inputs[-1]]
+            words += program.probe_flags.get(language, ())
             if (language, program.language) == (
                 "cpp",
                 "fortran",
@@ -47,6 +48,7 @@ def build_program(folder: JobFolder, program: Program, progress: Progress) -> Re
             steps.append(f"{shlex.join([*words, *program.flags])} || {'exit' if language == 'fortran' else 'bad=1'}")
     inputs += [f"{top}/api/{TBB_OBSERVER}"] * needs_observer(program)
     words = [*_options(linker, program.language, top), "-o", f"{top}/program", *inputs, *program.flags, *libraries]
+    words[1:1] = program.probe_flags.get(program.language, ())
     command = "\n".join([
         f"cd {shlex.quote(f'work/{program.folder}')} || exit; bad=",
         *steps,
@@ -58,7 +60,10 @@ def build_program(folder: JobFolder, program: Program, progress: Progress) -> Re
     identity = "".join(compiler.identity for compiler in compilers)
     api = b"".join((api_sources("c") | api_sources("tbb")).values())
     key = None if reaches_outside else _key(identity, command, {**program.files, "/api": api})
-    return _build(folder, "program", command, key, "Compiling", progress)
+    reply = _build(folder, "program", command, key, "Compiling", progress)
+    if reply.code and program.probe_flags and re.search(rb"probes\.ld|patchable", reply.stdout):  # an unusual linker
+        return build_program(folder, replace(program, probe_flags={}), progress)
+    return reply
 
 
 def _operand(name: str, program: Program) -> str:

@@ -15,6 +15,8 @@ from tracer.trace import EventClass, Trace
 Language = Literal["c", "cpp", "fortran", "python", "any"]  # "any" where a build file decides
 # All sources in one call of the compiler; each by its suffix; by a build file; or not at all.
 Recipe = Literal["together", "apart", "make", "cmake", "command"]
+# Where they cost next to nothing; in any case, by switches if need be; by switches; or not at all.
+Probes = Literal["auto", "on", "switches", "off"]
 Stream = Literal["stdout", "stderr"]
 
 
@@ -30,6 +32,7 @@ class Program:
     chosen: str | None = None  # which of the programs that a build file makes
     folders: tuple[str, ...] = ()  # to be made in work/, even if empty
     links: Mapping[str, str] = field(default_factory=dict)  # to files of the host that are too large to copy
+    probe_flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by language, or compiler's name
     has_own_pool: bool = False  # it sizes TBB's pool and marks its chunks itself, as a drawing's parallel loops do
     library: str = ""  # one of ours that has been built for it
 
@@ -56,6 +59,7 @@ class Recording:
     limit: int | None = None  # bytes of records over all ranks; None leaves it to the monitoring library
     strict: bool = False  # standard sends are synchronous
     replay: Replay | None = None
+    probes: Probes = "auto"  # whether the program is built so that it can be probed
 
     def __post_init__(self) -> None:
         if not self.classes:

@@ -17,10 +17,10 @@ from remote.transports.base import Reply
 from tracer.runs import RunFolder
 
 _BATCH_BYTES, _BATCH_FILES = 4 << 20, 500
-_NAME = re.compile(r"raw/(?:\w[\w-]*\.(?:events|notes|buffer|rltasks)|places)|by_rank/\d+\.txt", re.ASCII)
+_NAME = re.compile(r"raw/(?:\w[\w-]*\.(?:events|notes|probes|buffer|rltasks)|places)|by_rank/\d+\.txt", re.ASCII)
 # A note is written before any word that refers to it, so the notes are measured after the words.
 _GROWING = ("raw/*.events", "raw/*.notes", "by_rank/*.txt")
-_AT_THE_END = ("raw/*.buffer", "raw/*.rltasks", "raw/place[s]")
+_AT_THE_END = ("raw/*.buffer", "raw/*.probes", "raw/*.rltasks", "raw/place[s]")
 
 
 class _Stretch(NamedTuple):

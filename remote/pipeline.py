@@ -18,6 +18,7 @@ from remote.hosts import Host
 from remote.job import Job, Observer, Outcome
 from remote.launchers import choose_launcher
 from remote.persisting import persist
+from remote.probe_flags import LINKER_SCRIPT, with_probes
 from remote.record import JobRecord, OpenJob
 from remote.scripts import job_scripts, python_command
 from remote.site import Site
@@ -26,6 +27,7 @@ from remote.transports import connect, is_connected
 from remote.transports.base import Transport
 from remote.uploading import upload
 from tracer.monitor import api_sources, library_sources
+from tracer.probes.orders import CONTROL_FILE
 from tracer.runs import RunFolder
 
 
@@ -150,9 +152,10 @@ def _prepare(job: Job, folder: JobFolder, progress: Progress) -> _Prepared:
     files |= {f"monitor/{name}": content for name, content in monitor.items()}
     library = libraries.library_for(program)
     files |= {f"api/{name}": content for name, content in libraries.sources_of(library).items()}
-    upload(folder, files, program, progress)
+    upload(folder, files | LINKER_SCRIPT, program, progress)
     if library:
         job = replace(job, program=libraries.with_library(folder, program, library, job.trace, progress))
+    job, on_probes = with_probes(job, folder, progress) if monitor else (job, ())
     prepared = _build(job, folder, progress)
     if (command := prepared.command) is None:
         return prepared
@@ -173,8 +176,8 @@ def _prepare(job: Job, folder: JobFolder, progress: Progress) -> _Prepared:
     scripts = job_scripts(job, folder, command, prepared.start)
     if site.is_standalone:
         scripts["rank.sh"] = standalone.rank_script(job, folder, command, prepared.start)
-    folder.add({**scripts, "results.sh": results_script([*program.files, *built])})
-    return prepared
+    folder.add({**scripts, "results.sh": results_script([*program.files, *built]), CONTROL_FILE: b""})
+    return replace(prepared, remarks=prepared.remarks + on_probes)
 
 
 def _build(job: Job, folder: JobFolder, progress: Progress) -> _Prepared:

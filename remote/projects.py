@@ -45,11 +45,13 @@ def build_project(folder: JobFolder, program: Program, progress: Progress) -> Re
     site, added = folder.site, [f"-I{folder.path}/api", *program.flags]
     site.compiler("c")
     added += [f"-L{folder.path}/api"] * bool(program.library)
-    lines = [shlex.join(["stand_in", name, name, shlex.join([*SITE_FLAGS, *added])]) for name in _PLAIN_COMPILERS]
+    plain = {name: [*SITE_FLAGS, *program.probe_flags.get(name, ()), *added] for name in _PLAIN_COMPILERS}
+    lines = [shlex.join(["stand_in", name, name, shlex.join(flags)]) for name, flags in plain.items()]
     for language, (variable, names) in _WRAPPERS.items():
         if site.facts.get(f"{language}.version"):
             compiler = site.compiler(language)
-            flags = shlex.join([*(SITE_FLAGS if compiler.like_gcc else ["-g"]), *added])
+            probes = program.probe_flags.get(language, ())
+            flags = shlex.join([*(SITE_FLAGS if compiler.like_gcc else ["-g"]), *probes, *added])
             if program.library:
                 names += (*_OTHER_NAMES[language], PurePosixPath(compiler.wrapper).name)
             lines += [shlex.join(["stand_in", name, compiler.wrapper, flags]) for name in names]

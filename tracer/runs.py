@@ -94,6 +94,11 @@ class RunFolder:
         return self.path / "files"
 
     @property
+    def search(self) -> Path:
+        """What the last search for its bottleneck found."""
+        return self.path / "search.json"
+
+    @property
     def raw(self) -> Path:
         """The monitoring library's records, until they have become the trace."""
         return self.path / "raw"

@@ -82,7 +82,7 @@ def prune_runs(inputs: Iterable[Path]) -> list[str]:
 
 def _parts(run: RunFolder) -> tuple[Path, ...]:
     logs = run.build_log, run.stdout, run.stderr, run.rank_outputs
-    return run.trace, run.raw, run.files, run.partial_files, run.sources, run.drawing, *logs
+    return run.trace, run.raw, run.files, run.partial_files, run.sources, run.drawing, run.search, *logs
 
 
 def _check_replaceable(run: RunFolder, inputs: Iterable[Path]) -> None:

@@ -48,6 +48,15 @@ class Places:
                 sites[number] = Site(self._relative(found[3]), int(found[1]), found[2])
         return {number: site for number, site in sites.items() if any(site)}
 
+    def chain_at(self, module: str, address: int) -> list[Site]:
+        """The functions that were inlined into each other there, the innermost first, but for the system's."""
+        lines = self._frames.get((module, address), [])
+        chain = [self._innermost(lines[at : at + 2]) for at in range(0, len(lines), 2)]
+        return [site for site in chain if not site.file.startswith(("/usr/include/", "/usr/lib/"))] or chain[-1:]
+
+    def relative(self, path: str) -> str:
+        return self._relative(path)
+
     def _innermost(self, lines: list[str]) -> Site:
         """Of the functions that were inlined into each other, the first that is not the system's."""
         site = Site("", 0, "")

@@ -6,6 +6,7 @@ import numpy as np
 
 from tracer.assemble.catalogue import Catalogue
 from tracer.assemble.clocks import Clock
+from tracer.assemble.probes import probe_counters
 from tracer.assemble.processes import Process
 from tracer.assemble.timeline import rows_of
 from tracer.runs import Manifest
@@ -65,6 +66,8 @@ def samples_of(
             add(catalogue.counter(CPU_TIME, "s"), thread, time, (usage.cpu[first:] - usage.cpu[first]) / 1e9)
             if (resident >= 0).all():
                 add(catalogue.counter(MEMORY, "B"), thread, time, resident)
+        for title, measure, ticks, values in probe_counters(process) if log is process.threads[0] else ():
+            add(catalogue.counter(title, measure), thread, clock.nanoseconds(ticks), values)
         names = process.notes.texts("name") if len(counts) else {}
         for name, unit in np.unique(np.column_stack([counts.name, counts.unit]), axis=0).tolist():
             own = selected(counts, (counts.name == name) & (counts.unit == unit) & np.isfinite(counts.value))

@@ -1,5 +1,6 @@
 """The monitoring library, as the source files that travel to a host and are built there."""
 
+import json
 from importlib.resources import files
 
 from tracer.monitor.fortran import fortran_source
@@ -13,6 +14,8 @@ def library_sources() -> dict[str, bytes]:
     paths = sorted((files(__name__) / "c").iterdir(), key=lambda path: path.name)
     written = {path.name: path.read_bytes() for path in paths}
     generated = {"classes.h": classes_source(), "wrappers.c": wrappers_source(), "fortran_entries.c": fortran_source()}
+    agent = ascii((files(__name__) / "probe_agent.py").read_text("utf-8"))
+    generated["probe_agent.h"] = f"static const char rl_agent_source[] = {json.dumps(agent)};\n"
     return written | api_sources("c") | {name: text.encode() for name, text in generated.items()}
 
 

@@ -27,7 +27,7 @@ static int rl_begin(rl_call *call, uint16_t code, unsigned class, uint8_t later,
     rl_stream *stream = call->stream = rl_port_stream();
     if (!stream || stream->in_call)
         return 0;
-    stream->in_call = 1;
+    stream->in_call = (uint8_t)class; /* never 0; probes tell I/O by it */
     call->on = &rl_world;
     call->code = code, call->later = later, call->muted = !(class & rl_classes);
     call->start = call->outcome = call->operation = call->receive = call->entered = 0;

@@ -10,6 +10,8 @@ static struct {
     int status_file, queue_file;
 } rl_helper = {.wake = PTHREAD_COND_INITIALIZER, .status_file = -1, .queue_file = -1};
 
+static void rl_prepare_probes(void), rl_look_for_orders(void), rl_stop_probes(void);
+
 /* The resident bytes, and the core of the main thread. Both are -1 without Linux's /proc. */
 static void rl_read_status(long long *resident, long long *core)
 {
@@ -106,8 +108,15 @@ static void *rl_help(void *unused)
             rl_note_usage_locked();
         if (age_ms % 1000 == 0)
             rl_beat_locked();
+        if (age_ms % 1000 == 0 || age_ms == 100 || age_ms == 400) {
+            pthread_mutex_unlock(&rl_port_lock);
+            rl_look_for_orders();
+            pthread_mutex_lock(&rl_port_lock);
+        }
     }
     pthread_mutex_unlock(&rl_port_lock);
+    if (rl_port.header.stopped)
+        rl_look_for_orders();
     return unused;
 }
 
@@ -117,6 +126,7 @@ static void rl_start_helper(void)
     rl_helper.status_file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
     rl_helper.queue_file = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
     rl_note("cores\t%ld", sysconf(_SC_NPROCESSORS_ONLN));
+    rl_prepare_probes();
     /* The program's signals must not be delivered to our thread. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -138,4 +148,5 @@ static void rl_stop_recording(void)
     if (rl_helper.owner == getpid())
         pthread_join(rl_helper.thread, NULL);
     rl_helper.owner = 0;
+    rl_stop_probes();
 }

@@ -24,4 +24,5 @@
 #include "marks.c"
 #include "clocks.c"
 #include "lifetime.c"
+#include "probes.c"
 #include "wrappers.c"
