@@ -101,8 +101,12 @@ def load_hosts() -> dict[str, Host]:
     hosts = {LOCAL: Host(name=LOCAL)}
     path = hosts_file()
     if path.exists():
-        hosts.update(_HostsFile(path).hosts())
+        hosts.update(read_hosts(path))
     return hosts
+
+
+def read_hosts(path: Path) -> dict[str, Host]:
+    return _HostsFile(path).hosts()
 
 
 def find_host(name: str, changes: Mapping[str, str] | None = None) -> Host:

@@ -8,7 +8,7 @@ import tomlkit
 from groundwork.errors import UserError
 from groundwork.files import write_atomically
 from groundwork.findings import Place
-from remote.hosts import FORMAT, Host, changed_host, find_host, read_hosts
+from remote.hosts import FORMAT, Host, changed_host, find_host, hosts_file, read_hosts
 
 _PERSONAL = ("user", "key", "known_hosts", "keyring")
 # Any other setting may be executed.
@@ -27,8 +27,8 @@ def share_host(name: str, path: Path) -> Host:
     host = find_host(name)
     if host.is_local:
         raise UserError("The host 'local' is this machine, and cannot be handed out.", "Name one that has an address.")
-    if path.exists():
-        raise UserError("This exists already.", "Choose another name, or delete it first.", Place(str(path)))
+    if path.resolve() == hosts_file().resolve():
+        raise UserError("This is your own hosts file.", "Choose another name.", Place(str(path)))
     user = host.user or (host.address or "").rpartition("@")[0]
     shared = _impersonal(host, Place())
     if user and shared.workdir:

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDockWidget, QFileDialog, QMenu
 
 from groundwork.errors import UserError
@@ -29,6 +30,12 @@ if TYPE_CHECKING:
     from ide.workflows.labs.judging import Verdict
 
 
+def _add(menu: QMenu, text: str, act: Callable[[], None]) -> QAction:
+    action = menu.addAction(text)
+    action.triggered.connect(lambda: act())
+    return action
+
+
 class LabMenu(QObject):
     def __init__(self, window: "MainWindow", menu: QMenu) -> None:
         super().__init__(window)
@@ -36,6 +43,8 @@ class LabMenu(QObject):
         self.lab: Lab | None = None
         self.panel: LabPanel | None = None
         self.grading: GradingDialog | None = None
+        self._closing = QTimer(self, interval=100)
+        self._closing.timeout.connect(self._close_when_idle)
         self._dock = QDockWidget("Lab", window, features=QDockWidget.DockWidgetFeature.DockWidgetClosable)
         window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self._dock)
         self._dock.hide()
@@ -47,13 +56,13 @@ class LabMenu(QObject):
         self.instructions_action = self._dock.toggleViewAction()
         self.instructions_action.setText("&Instructions")
         menu.addAction(self.instructions_action)
-        self.back_action = menu.addAction("&Back to my program", lambda: self.lab and self.open(self.lab.folder))
-        self.check_action = menu.addAction("&Check", self._check)
+        self.back_action = _add(menu, "&Back to my program", self._go_back)
+        self.check_action = _add(menu, "&Check", self._check)
         self.check_action.setShortcut("Shift+F7")
-        self.stop_action = menu.addAction("S&top checking", lambda: self.panel and self.panel.stop())
-        self.hand_in_action = menu.addAction("&Hand in…", self._hand_in)
+        self.stop_action = _add(menu, "S&top checking", self._stop_checking)
+        self.hand_in_action = _add(menu, "&Hand in…", self._hand_in)
         menu.addSeparator()
-        self.grade_action = menu.addAction("&Grade hand-ins…", self._grade)
+        self.grade_action = _add(menu, "&Grade hand-ins…", self._grade)
         window.files.open_lab = self.open
         for signal in (window.document.opened, window.document.saved, window.panes.sources.opened):
             signal.connect(self._follow)
@@ -63,9 +72,26 @@ class LabMenu(QObject):
     def busy(self) -> bool:
         return bool(self.panel and self.panel.busy) or bool(self.grading and self.grading.busy)
 
-    def stop(self) -> None:
-        for part in filter(None, (self.panel, self.grading)):
-            part.stop()
+    def may_close(self) -> bool:
+        """Whether nothing runs. What does is stopped, and then the window is closed again."""
+        if self.grading and self.grading.busy and not self._closing.isActive():
+            answers = ("Stop it", "Cancel")
+            if (
+                dialogs.choose(self._window, "Grading is going on.", "The grades so far are kept.", answers)
+                != answers[0]
+            ):
+                return False
+        if self.busy:
+            self._stop_checking()
+            if self.grading:
+                self.grading.stop()
+            self._closing.start()
+        return not self.busy
+
+    def _close_when_idle(self) -> None:
+        if not self.busy:
+            self._closing.stop()
+            self._window.close()
 
     def close(self) -> None:
         self._loader.close()
@@ -83,8 +109,15 @@ class LabMenu(QObject):
             if copy_around(target := Path(parent, name)) == target:  # it was begun before
                 self.open(target)
             else:
-                work = lambda: start_lab(load_lab(folder), target).folder  # noqa: E731
-                self._loader.start(work, self.open, self._complain)
+                self._loader.start(lambda: start_lab(load_lab(folder), target).folder, self.open, self._complain)
+
+    def _go_back(self) -> None:
+        if self.lab:
+            self.open(self.lab.folder)
+
+    def _stop_checking(self) -> None:
+        if self.panel:
+            self.panel.stop()
 
     def _choose(self) -> None:
         if name := QFileDialog.getOpenFileName(self._window, "Open a lab", "", f"Labs ({LAB_FILE})")[0]:

@@ -1,9 +1,10 @@
 """The menu beside the choice of host."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from groundwork.errors import UserError
 from ide import dialogs
@@ -11,6 +12,10 @@ from ide.dialogs import Button
 from ide.theme import icon
 from remote.hosts import LOCAL, find_host
 from remote.hosts_editing import remove_host
+from remote.hosts_sharing import describe_host, read_shared_host, share_host
+
+_ENTRIES = ("&Job settings…", "&Add a host…", "&Take a host file…", "&Share this host…", "&Remove this host…")
+_HOST_FILES = "Host files (*.toml);;All files (*)"
 
 
 class HostMenu(QMenu):
@@ -22,7 +27,10 @@ class HostMenu(QMenu):
         self._changes: dict[str, dict[str, str]] = {}
         self.setIcon(icon("server"))
         self.menuAction().setToolTip("Job settings; adding and removing hosts")
-        self.job, self.add, self.remove = map(self.addAction, ("&Job settings…", "&Add a host…", "&Remove this host…"))
+        self.job, self.add, self.take, self.share, self.remove = map(self.addAction, _ENTRIES)
+        self.take.triggered.connect(lambda: self._take())
+        self.share.triggered.connect(lambda: self._share())
+        self.aboutToShow.connect(lambda: self.share.setEnabled(host() != LOCAL))
         self.job.triggered.connect(lambda: self._edit_job())
         self.add.triggered.connect(lambda: self._add())
         self.remove.triggered.connect(lambda: self._remove())
@@ -51,6 +59,30 @@ class HostMenu(QMenu):
         if dialog.exec():
             self.hosts_changed.emit(dialog.added)
         dialog.deleteLater()
+
+    def _take(self) -> None:
+        from ide.hosts.taking import TakeHostDialog
+
+        if not (name := QFileDialog.getOpenFileName(self._window, "Take a host file", "", _HOST_FILES)[0]):
+            return
+        try:
+            dialog = TakeHostDialog(self._window, read_shared_host(Path(name)))
+        except UserError as error:
+            dialogs.complain(self._window, "The host file cannot be taken.", error)
+            return
+        if dialog.exec():
+            self.hosts_changed.emit(dialog.added)
+        dialog.deleteLater()
+
+    def _share(self) -> None:
+        if not (name := QFileDialog.getSaveFileName(self._window, "Share", f"{self._host()}.toml", _HOST_FILES)[0]):
+            return
+        try:
+            shared = share_host(self._host(), Path(name))
+        except UserError as error:
+            dialogs.complain(self._window, "The host was not shared.", error)
+            return
+        dialogs.choose(self._window, f"Wrote {name}. See that it holds no secret.", describe_host(shared), ["Close"])
 
     def _remove(self) -> None:
         name = self._host()

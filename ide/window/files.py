@@ -1,5 +1,6 @@
 """New, open and save, without ever losing work."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,7 @@ from ide.sources.saving import SourceSaver
 from ide.window.recovery import Recovery
 from ide.window.watching import Watcher
 from ide.workflows.folders import runs_folder
+from ide.workflows.labs.lab import LAB_FILE
 from ide.workflows.opening import contents_of
 from ide.workflows.recent import keep_recent, recent_paths, remember
 from ide.workflows.results import holds_run
@@ -50,6 +52,7 @@ class Files:
         open_study: Callable[[Path], None],
     ) -> None:
         self._open_study = open_study
+        self.open_lab: Callable[[Path], None] = lambda _: None  # until the Lab menu is made
         self._window, self._document, self._commit_typing, self._open_run = window, document, commit_typing, open_run
         self._sources, self._saver, self._lister = sources, SourceSaver(window, sources), Worker(sources)
         self.recovery = Recovery(window, document, sources)
@@ -102,7 +105,9 @@ class Files:
         path = path.absolute()
         if path == RunFolder(path.parent).manifest_file and holds_run(path):
             path = path.parent
-        if study := study_folder(path):
+        if path.name == LAB_FILE or os.path.isfile(path / LAB_FILE):  # noqa: PTH113
+            self.open_lab(path if path.is_dir() else path.parent)
+        elif study := study_folder(path):
             self._open_study(study)
         elif holds_run(path):
             self._open_results(path)

@@ -13,6 +13,7 @@ from codegen.model.drawing import LANGUAGE_NAMES
 from groundwork.errors import UserError
 from groundwork.words import counted
 from ide import dialogs
+from ide.classroom.menu import LabMenu
 from ide.document import Document
 from ide.jobs.following import Following
 from ide.predicting.actions import PredictionActions
@@ -21,7 +22,7 @@ from ide.running import Runner, ShownRun
 from ide.simulating.action import SimulateAction
 from ide.sources.bar import SourcesBar
 from ide.studies.place import StudyPlace
-from ide.theme import icon
+from ide.theme import dress, icon
 from ide.window.edit_menu import EditMenu
 from ide.window.exporting import Exporter
 from ide.window.feedback import Feedback
@@ -85,8 +86,10 @@ class MainWindow(QMainWindow):
         self._progress = QProgressBar(textVisible=False, visible=False)
         self._fill_status_bar()
         self.setCentralWidget(self.studies)
+        self.labs = LabMenu(self, self.menuBar().addMenu("&Lab"))
         self.help = HelpMenu(self.menuBar().addMenu("&Help"), self.studies, self.files)
         self.remembered = Remembered(self, self.projector)
+        dress(self)
         self.setWindowIcon(icon("graph-outline", "#009e73"))
         self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
         self._join_signals()
@@ -122,6 +125,8 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
+        if not self.labs.may_close():
+            return
         if not self._closing and self.studies.pane.busy:
             if dialogs.choose(self, *_ON_CLOSING_STUDY, (_STOP, _STAY)) == _STOP:
                 self.studies.pane.busy_changed.connect(self.close, Qt.ConnectionType.SingleShotConnection)
@@ -139,6 +144,7 @@ class MainWindow(QMainWindow):
         self.help.close()
         self.feedback.close()
         self.predicting.close()
+        self.labs.close()
         self.studies.pane.shut_down()
         self.panes.past_runs.shut_down()
         self.panes.jobs.shut_down()

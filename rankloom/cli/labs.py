@@ -1,6 +1,7 @@
 """Commands for a course: labs, and grading."""
 
 import json
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ from rankloom.cli.streams import Exit, say, show, tell_notes
 
 if TYPE_CHECKING:
     from ide.workflows.grading.sheets import Grade
+    from ide.workflows.labs.judging import Verdict
 
 app = typer.Typer(rich_markup_mode=None)
 _A_LAB = "A lab's folder, or a name from 'rankloom lab list'."
@@ -66,9 +68,12 @@ def check(
     from rankloom.cli.terminal import Terminal
 
     request, terminal = CheckingRequest(open_copy(folder), host, given_changes(changes)), Terminal()
-    marks = terminal.attend(
-        lambda: check_work(request, terminal, terminal.progress, lambda each: as_json or terminal.show(each.as_text()))
-    )
+
+    def reached(verdict: "Verdict") -> None:
+        if not as_json:
+            terminal.show(verdict.as_text())
+
+    marks = terminal.attend(lambda: check_work(request, terminal, terminal.progress, reached))
     if as_json:
         checks = [verdict.as_json() for verdict in marks.verdicts]
         figures = {"passed": marks.passed, "points": marks.points, "possible": marks.possible}
@@ -167,7 +172,7 @@ def grade(
     from ide.workflows.labs.library import find_lab
     from rankloom.cli.terminal import Terminal
 
-    if timeout != timeout:
+    if timeout and math.isnan(timeout):
         raise UserError("nan is not a time limit.", "Give a number of seconds above 0.")
     request, terminal = GradingRequest(find_lab(name), folder, output, timeout, memory, disk, shown or ()), Terminal()
 

@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from groundwork.errors import UserError
 from groundwork.progress import Cancelled, Progress
-from rankloom.cli.streams import say, write
+from rankloom.cli.streams import say, show, write
 from remote.job import Answer, Observer, Question, Stream
 
 Result = TypeVar("Result")
@@ -76,6 +76,11 @@ class Terminal(Observer):
     def notice(self, text: str) -> None:
         self._begin_line()
         say(text)
+
+    def show(self, text: str) -> None:
+        """A result of the work, while it goes on."""
+        self._begin_line()
+        show(text)
 
     def confirm(self, question: str) -> bool:
         def ask() -> str:

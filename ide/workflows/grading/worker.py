@@ -55,7 +55,7 @@ def serve(connection: Connection, folder: Path) -> None:
 
 
 def over_disk(limits: Limits) -> Finding:
-    return Finding("disk_full", f"The program wrote more than the limit of {format_bytes(limits.disk)}.")
+    return Finding("disk_full", f"The program wrote or printed more than the limit of {format_bytes(limits.disk)}.")
 
 
 def _restrict(orders: Orders) -> None:

@@ -117,7 +117,7 @@ class _Reader:
             name=self.line(given["name"]),
             ranks=ranks,
             parameters=self.parameters(given.get("parameters"), parameters),
-            points=optional("points", lambda node: self.number(node, "points", 0, 1000), 1),
+            points=optional("points", lambda node: self.number(node, "points", 0, 1000), 1.0),
             hint=optional("hint", self.line, ""),
             hidden=self._hidden,
             strict=optional("strict", lambda node: self._choice(node, _SWITCHES), False),

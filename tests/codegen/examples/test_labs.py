@@ -54,7 +54,7 @@ def test_an_example_is_clean_cpp_and_leaves_mpi_to_the_drawing(example, tmp_path
 
 
 def test_the_manual_lists_each_example_with_its_parameters():
-    rows = re.findall(r"^\| `(.*?)` \| [^|]* \| (.*?) \| .* \|$", (ROOT / "docs/labs.md").read_text("utf-8"), re.M)
+    rows = re.findall(r"^\| `(.*?)` \| [^|]* \| (.*?) \| .* \|$", (ROOT / "docs/examples.md").read_text("utf-8"), re.M)
     assert {name: re.findall("`(.*?)`", parameters) for name, parameters in rows} == {
         example.name: list(load_drawing(example.path).drawing.parameters) for example in list_examples()
     }
