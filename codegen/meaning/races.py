@@ -144,20 +144,24 @@ class _Sharing:
 
     def warn_of_neighbours(self) -> None:
         """As in a[i] = a[i - 1] + 1."""
-        step = self._loop.step
-        for target, place in self._written if isinstance(step, Literal) else ():
+        step = _known(self._loop.step)
+        for target, place in self._written if step else ():
             own = _subscripts(target)
             for data in (data for data in self._read if data.base == target.base):
                 for a, b in zip(own, _subscripts(data), strict=False):
                     if isinstance(a, Span) or isinstance(b, Span) or self._loop.variable not in symbols_in(a):
                         continue
                     is_plain = self._loop.variable not in symbols_in(build.minus(a, build.read(self._loop.variable)))
-                    apart = build.minus(b, a)
-                    distance = apart.bounds[0] if is_plain and isinstance(apart, Literal) else 0
-                    if distance and distance % step.bounds[0] == 0 and _same_elsewhere(own, _subscripts(data)):
+                    distance = _known(build.minus(b, a)) * is_plain
+                    if distance and distance % step == 0 and _same_elsewhere(own, _subscripts(data)):
                         message = f"A turn reads a part of '{target.symbol.name}' that another turn writes."
                         advice = "Write into a second array, and swap the two after the loop."
                         self._report.add(Finding(RACE, message, advice, place, "warning"))
+
+
+def _known(number: Expr) -> int:
+    """Its value, or 0 if that may vary."""
+    return number.bounds[0] if number.bounds[0] == number.bounds[1] else 0
 
 
 def _same_elsewhere(first: list[Expr | Span], second: list[Expr | Span]) -> bool:

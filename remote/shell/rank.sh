@@ -1,6 +1,6 @@
 # One rank: the launcher starts this, and this starts the program. So only the program is monitored,
 # and the first rank to fail is known whatever the launcher.
-# Expects: job_id, folder, scratch, ranks, check, start, trace, strict, replay and rank_limit (may be empty), classes, libmpi (candidates, one a line),
+# Expects: job_id, folder, scratch, ranks, check, output_blocks, start, trace, strict, replay and rank_limit (may be empty), classes, libmpi (candidates, one a line),
 # threads, spread and enter (may be empty), what node.sh defines, the program in "$@", and our own first argument in task.
 
 # Open MPI starts ranks by ssh without the job's environment.
@@ -17,6 +17,8 @@ if [ "$task" != check ]; then
     [ -z "$enter" ] || leave_keeper "$PPID"
 fi
 cd "$start" || exit 1
+# The limit that job.sh has set is for the output. The program's own files may have any size.
+[ "$(ulimit -S -f)" != "$output_blocks" ] || ulimit -S -f "$(ulimit -H -f)"
 
 # PYTHONPATH splits at colons, and LD_PRELOAD at spaces too. The scratch folder's path has neither.
 ln -s "$folder/api/rankloom_trace.py" "$scratch/rankloom_trace.py" 2>/dev/null
@@ -44,6 +46,14 @@ traced() {
         LD_PRELOAD=$scratch/librankloom.so${LD_PRELOAD:+:$LD_PRELOAD} "$@"
 }
 
+# Starts the program on a core of its own, unbound. In a traced run the library does this better, after MPI_Init.
+spread_out() {
+    allowed=$(LC_ALL=C taskset -pc $$) || return 0
+    core=$(echo "${allowed##* }" | awk -v RS=, -F - -v n="$rank" '{ for (c = $1 + 0; c <= $NF + 0; c++) if (!n--) print c }')
+    [ -z "$core" ] || { taskset -pc "$core" $$ && taskset -pc "${allowed##* }" $$; }
+}
+[ -n "$trace" ] || [ -z "$spread" ] || [ "$ranks" = 1 ] || [ "$rank" = '?' ] || spread_out >/dev/null 2>&1
+
 copier=
 [ -z "$trace" ] || ln -s "$folder/monitor/librankloom.so" "$scratch/librankloom.so" 2>/dev/null
 if [ -z "$trace" ]; then
@@ -51,7 +61,7 @@ if [ -z "$trace" ]; then
 elif [ "$ranks" -gt 1 ] && [ "$rank" != '?' ] && mkfifo "$scratch/output.$$" 2>/dev/null; then
     # The launcher gets the same bytes, also the last ones when it ends the job. The copy tells whose they are.
     [ ! -t 1 ] || export RANKLOOM_LINES=yes
-    (trap '' TERM INT XFSZ && exec tee -a "$folder/by_rank/$rank.txt") <"$scratch/output.$$" 2>/dev/null &
+    (trap '' TERM INT XFSZ && ulimit -S -f "$output_blocks"; exec tee -a "$folder/by_rank/$rank.txt") <"$scratch/output.$$" 2>/dev/null &
     copier=$!
     traced "$@" >"$scratch/output.$$"
 else

@@ -6,7 +6,7 @@ import numpy as np
 
 from groundwork.words import counted, format_bytes, format_seconds
 from tracer.trace import State, Trace
-from tracer.wording import worded
+from tracer.wording import extent, worded
 from viz.analysis.index import Index
 from viz.analysis.summary import count_messages, efficiencies
 from viz.analysis.threads import thread_summary
@@ -28,6 +28,7 @@ def headline(index: Index) -> Headline:
     size = f"{format_seconds(trace.duration / 1e9)} on {counted(len(trace.ranks), 'rank')}"
     if (messages := count_messages(trace))["count"]:
         size += f", {counted(messages['count'], 'message')} ({format_bytes(messages['bytes'])})"
+    size += f", {extent(trace)}" * (trace.paradigm == "bsp")
     size += ", simulated" * (trace.origin == "simulated")
     sentences = tuple(worded(trace, each) for each in (*_efficiency(index), *_threads(index), *_crowding(trace)))
     return Headline(worded(trace, size) + ", incomplete" * (not trace.complete), sentences)
@@ -55,6 +56,8 @@ def _efficiency(index: Index) -> tuple[str, ...]:
         return ("No rank computed: all the time went into MPI.",)
     balance, communication = useful.mean() / useful.max(), useful.max() / trace.duration
     parallel = balance * communication
+    if len(ranks) == 1 and trace.threads.worker.any():
+        return ()  # its threads tell more
     if len(ranks) == 1:
         return (
             f"It computed for {_percent(parallel)} of the time. Run it on more ranks to see how it shares the work.",

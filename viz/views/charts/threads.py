@@ -23,9 +23,9 @@ NO_THREADS = (
     "and give each rank two threads or more."
 )
 _SHARES = {
-    "utilisation": "{} of their time went into computing",
-    "balance": "their loops were {} balanced",
-    "serial": "{} was lost while a main thread computed alone",
+    "utilisation": "utilisation {}",
+    "balance": "loop balance {}",
+    "serial": "serial loss {}",
 }
 
 
@@ -57,7 +57,7 @@ class ThreadsChart(Chart[Figures]):
             words.format(format_share(share)) for key, words in _SHARES.items() if (share := summary[key]) is not None
         ]
         sketch.caption(
-            f"{counted(int(summary['count'] or 0), 'thread')}: {'; '.join(said) or 'none ran here'}.", sketch.ink
+            f"{counted(int(summary['count'] or 0), 'thread')}: {', '.join(said) or 'none ran here'}.", sketch.ink
         )
         if figures.loops is None:
             sketch.legend(state_keys((state for state in State if figures.times.states[:, state].any()), focus))
