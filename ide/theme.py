@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import qtawesome
 from PySide6.QtGui import QColor, QIcon, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from codegen.model.kinds import KINDS, Family
 from tracer.trace import State
@@ -132,9 +132,19 @@ def apply_theme(dark: bool) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, faded(look.muted, 140))
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    application.setStyleSheet("")  # widgets under a style sheet keep the palette that they had
     if not application.property("styled"):  # setting it again would free the style that is in use
         application.setStyle("Fusion")
         application.setProperty("styled", True)
+    windows = [window for window in application.topLevelWidgets() if window.property("dressed")]
+    for window in windows:
+        window.setStyleSheet("")  # widgets under a style sheet keep the palette that they had
     application.setPalette(palette)
-    application.setStyleSheet(_STYLE_SHEET.format(**vars(look)))
+    for window in windows:
+        dress(window)
+
+
+def dress(window: QWidget) -> None:
+    """Do it last, as widgets move slowly under a style sheet. One on the application would restyle every widget
+    that there is, from a list that goes stale if any is freed meanwhile."""
+    window.setProperty("dressed", True)
+    window.setStyleSheet(_STYLE_SHEET.format(**vars(colours())))

@@ -8,10 +8,10 @@ from hypothesis import settings
 
 from tests.cluster import Unavailable, running_cluster
 from tests.sshd import hosts_toml, running_sshd
-from tests.support import need
+from tests.support import QUICK, need, quick_profile
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-os.environ.setdefault("RANKLOOM_CFLAGS", "-O0")  # many tests build the library; tests/tracer builds it as users do
+os.environ.update(QUICK | os.environ)
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would pass on that it is ignored
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,11 +22,27 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
 
 
+@pytest.fixture(scope="session")
+def common_folder(tmp_path_factory):
+    """One for all processes of this test run."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own) / "common"
+    (folder / "builds").mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def share_builds(workdir, common_folder):
+    workdir.mkdir(parents=True)
+    (workdir / "builds").symlink_to(common_folder / "builds")
+
+
 @pytest.fixture(autouse=True, scope="session")
-def private_user_folders(tmp_path_factory):
+def private_user_folders(tmp_path_factory, common_folder):
     """No test reads or writes the settings, runs or caches of the person who runs it."""
     home = tmp_path_factory.mktemp("user")
+    share_builds(home / "cache/rankloom", common_folder)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RANKLOOM_TEST_COMMON", str(common_folder))
         for kind in ("CONFIG", "DATA", "CACHE", "STATE"):
             patch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
         patch.delenv("RANKLOOM_HOSTS", raising=False)
@@ -34,8 +50,16 @@ def private_user_folders(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def sshd(tmp_path_factory):
+def monitor(tmp_path_factory, private_user_folders):
+    from tests.tracer.launching import Monitor
+
+    return Monitor(tmp_path_factory.mktemp("monitor"))
+
+
+@pytest.fixture(scope="session")
+def sshd(tmp_path_factory, common_folder):
     with running_sshd(tmp_path_factory.mktemp("sshd")) as server:
+        share_builds(server.home / "rankloom", common_folder)
         yield server
 
 
@@ -58,7 +82,7 @@ def cluster(tmp_path_factory):
         except Unavailable as lack:
             need(str(lack))
         with (running.home / ".profile").open("a") as profile:
-            profile.write("export RANKLOOM_CFLAGS=-O0\n")  # each cluster builds the monitoring library anew
+            profile.write(quick_profile())
         yield running
 
 

@@ -22,7 +22,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.hotp import HOTP
 
-from tests.support import need
+from tests.support import need, quick_profile
 
 USER = "tester"
 _TOKEN = secrets.token_bytes(20)
@@ -141,7 +141,7 @@ def _private_account(server, shell):
     # The account finds the same compiler and MPI as the tests, even where those are not the machine's own.
     shared = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
     exports = [f"export {name}={shlex.quote(os.environ[name])}\n" for name in shared if name in os.environ]
-    (server.home / ".profile").write_text("".join(exports))
+    (server.home / ".profile").write_text("".join(exports) + quick_profile())
     return {"NSS_WRAPPER_PASSWD": str(server.folder / "passwd"), "NSS_WRAPPER_GROUP": str(server.folder / "group")}
 
 

@@ -8,6 +8,19 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# Of all hosts in the tests. Many build the library, and tests/tracer builds it as users do.
+# Open MPI would spend a third of a short job on looking for devices and on sharing megabytes of tables.
+QUICK = {
+    "RANKLOOM_CFLAGS": "-O0",
+    "HWLOC_PLUGINS_PATH": os.devnull,
+    "HWLOC_COMPONENTS": "-linuxio",
+    "PMIX_MCA_gds": "hash",
+}
+
+
+def quick_profile():
+    return "".join(f"export {name}={value}\n" for name, value in QUICK.items())
+
 
 def need(*programs):
     """Skip where a program is missing. In CI that is a failure: the set-up must have installed it."""

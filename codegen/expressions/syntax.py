@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from groundwork.errors import UserError
 
@@ -32,7 +33,9 @@ def without_syntax_warnings() -> Iterator[None]:
         yield
 
 
+@lru_cache(4096)
 def parse_statement(text: str, example: str) -> ast.stmt:
+    """The tree is shared: each edit reads the whole drawing again, and most of it is as before."""
     text = re.sub(r"[\r\n]", " ", text).strip()
     if not text:
         raise UserError("This is not filled in.", f"Write something like: {example}")
@@ -48,9 +51,9 @@ def parse_statement(text: str, example: str) -> ast.stmt:
     level: list[ast.AST] = [statement]
     for _ in range(MAX_DEPTH):
         level = [child for node in level for child in ast.iter_child_nodes(node)]
-    if level:
-        raise UserError(f"The expression is nested more than {MAX_DEPTH} deep.", "Split it, using constants.")
-    return statement
+        if not level:
+            return statement
+    raise UserError(f"The expression is nested more than {MAX_DEPTH} deep.", "Split it, using constants.")
 
 
 def parse_expression(text: str, example: str = "(me + 1) % count") -> ast.expr:

@@ -19,6 +19,7 @@ class Viewport(NodeViewer):
         self._fitted: QRectF | None = None  # what stays in view on a resize, until the user zooms or pans
         self.natural_zoom = 1.0  # fitting enlarges no further
         super().__init__()
+        self.destroyed.connect(self._search_widget.deleteLater)  # it has no parent, and would outlive us
         self.acyclic = self.pipe_slicing = False
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)

@@ -65,7 +65,6 @@ def people(qtbot, qapp, garbage_collected_by_qt_thread):
         window.projector.set_scale(1)
         window.close()
         window.deleteLater()
-    qapp.setStyleSheet("")  # under it, the widgets of later tests would not follow the palette
     assert not any(unanswered)
 
 

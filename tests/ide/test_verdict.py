@@ -1,8 +1,5 @@
 """Continuous checking, and the rank view."""
 
-import os
-import subprocess
-import sys
 import time
 from xml.etree import ElementTree
 
@@ -173,15 +170,7 @@ def test_the_drawing_and_the_ranks_are_exported(person, qtbot, tmp_path, keys, w
         assert sum(image.convert("RGB").getpixel((0, 0))) < 200  # dark, as the window is
 
 
-def test_projector_zoom_enlarges_everything_and_comes_back(request):
-    """In a process of its own: in one that has held many windows, Qt has crashed while restyling twice in a row."""
-    if not os.environ.get("RANKLOOM_TEST_ALONE"):
-        command = [sys.executable, "-m", "pytest", "-q", request.node.nodeid]
-        alone = os.environ | {"RANKLOOM_TEST_ALONE": "yes"}
-        done = subprocess.run(command, cwd=request.config.rootpath, env=alone, capture_output=True, text=True)
-        assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout + done.stderr
-        return
-    person = request.getfixturevalue("person")
+def test_projector_zoom_enlarges_everything_and_comes_back(person):
     person.window.files.open_example("ring")
     panes, settings = person.panes, person.window.settings
     widgets = (panes.code, panes.output, panes.problems, panes.ranks.stage, settings.parameters["laps"])

@@ -1,6 +1,8 @@
 """Builds the monitoring library and runs programs under it, with the MPI that is first on the PATH."""
 
+import fcntl
 import os
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -35,7 +37,13 @@ class Monitor:
         for name, content in (library_sources() | api_sources("python")).items():
             (folder / name).write_bytes(content)
         settings = {"MPICC": "mpicc", "RANKLOOM_CFLAGS": " ".join(STRICT)}
-        subprocess.run(["sh", "build.sh"], cwd=folder, env=os.environ | settings, check=True)
+        built = Path(os.environ.get("RANKLOOM_TEST_COMMON", folder)) / "strict.so"  # once for all processes
+        with built.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not built.exists():
+                subprocess.run(["sh", "build.sh"], cwd=folder, env=os.environ | settings, check=True)
+                shutil.move(folder / "librankloom.so", built)
+        shutil.copy(built, folder / "librankloom.so")
 
     def command(self, program):
         source, built = PROGRAMS / program, self.folder / Path(program).stem

@@ -39,9 +39,7 @@ class Built:
             self.command = ["./program"]
 
     def call(self, *command, timeout=60):
-        # Where Python may not keep bytecode, every rank would compile numpy afresh.
-        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(self.folder.parent / "bytecode")}
-        environment = os.environ | OPEN_MPI | bytecode
+        environment = os.environ | OPEN_MPI
         return subprocess.run(
             command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=timeout
         )
