@@ -19,6 +19,7 @@ from remote.schedulers import Ticket, choose_scheduler
 from remote.threads import has_room_to_spread
 
 _TIME_TO_TIDY = 60
+_OUTPUT_SLACK = 64 << 20  # between the limit that the job watches and the one that the system enforces
 
 # The wrong launcher starts each rank as a job of its own, and all seems well. These make the file "alone" then.
 _CHECK_IN_C = b"""#include <mpi.h>
@@ -130,6 +131,10 @@ def _own_limit(host: Host, timeout: float | None) -> tuple[float | None, str]:
     return timeout, "timed_out"
 
 
+def _output_blocks() -> int:
+    return (OUTPUT_LIMIT + _OUTPUT_SLACK) // 512
+
+
 def _job_script(job: Job, folder: JobFolder, start: str, checked: bool) -> str:
     host = folder.site.host
     seconds, overtime = _own_limit(host, job.timeout)
@@ -144,6 +149,7 @@ def _job_script(job: Job, folder: JobFolder, start: str, checked: bool) -> str:
         seconds=seconds and f"{seconds:.3f}",
         overtime=overtime,
         output_limit=OUTPUT_LIMIT,
+        output_blocks=_output_blocks(),
         checked="yes" if checked else None,
         queued="yes" if host.has_queue else None,
         visit=choose_scheduler(host).visit if host.has_nodes else None,
@@ -169,6 +175,7 @@ def _rank_script(job: Job, folder: JobFolder, command: list[str], start: str, ch
         **_whereabouts(folder),
         ranks=job.ranks,
         check=shlex.join(check),
+        output_blocks=_output_blocks(),
         threads=folder.site.host.threads,
         spread="yes" if has_room_to_spread(folder.site, job.ranks) else None,
         enter=_enter_again(folder) if folder.site.host.has_nodes else None,

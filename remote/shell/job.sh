@@ -1,6 +1,6 @@
 # The job. It needs nobody to watch it: it owns the time limit, the output and the file "exit".
 # That file holds the launcher's exit code and the reason, of which outcomes.py makes a message.
-# Expects: job_id, folder, scratch, ranks, source_root, output_limit, what node.sh defines, and the launcher in "$@";
+# Expects: job_id, folder, scratch, ranks, source_root, output_limit, output_blocks, what node.sh defines, and the launcher in "$@";
 # and, each of which may be empty: fed, seconds and overtime (the reason then), checked, queued, visit, machines,
 # time_granted.
 
@@ -21,6 +21,8 @@ lingers() {
     if [ "$written" = "$before" ]; then idle=$((idle + 1)); else idle=0; fi
     [ "$idle" -ge 3 ]
 }
+
+flooded() { [ -n "$(find stdout stderr -size "+${output_limit}c")" ]; }
 
 # Passes the file stdin on as it grows.
 feed() {
@@ -43,7 +45,7 @@ guard() {
         ticks=$((ticks + 1))
         # If the job itself has been killed, its program must not go on with nobody to limit it.
         [ $((ticks % 5)) = 0 ] && ! is_alive $$ && { tidy; exit; }
-        [ $((ticks % 5)) = 0 ] && [ -n "$(find stdout stderr -size "+${output_limit}c")" ] && reason=flooded && break
+        [ $((ticks % 5)) = 0 ] && flooded && reason=flooded && break
         [ $((ticks % 5)) = 0 ] && lingers && reason=lingered && break
         RANKLOOM_JOB=$job_id sleep 0.2
     done
@@ -62,6 +64,8 @@ launch() {
         "$@" /bin/sh ../rank.sh check </dev/null >/dev/null 2>&1
         [ ! -e ../alone ] || exit 1
     fi
+    # The guard looks once a second. This holds between its looks, and without it.
+    [ "$(ulimit -S -f)" != unlimited ] || ulimit -S -f "$output_blocks" 2>/dev/null
     exec "$@" /bin/sh ../rank.sh
 }
 
@@ -124,6 +128,7 @@ if mkdir -m 700 "$scratch" "$scratch/buffers" 2>>stderr; then
     until wait "$launcher"; code=$?; ! kill -0 "$launcher" 2>/dev/null; do :; done
     kill -9 "$guard" $timer $feeder 2>/dev/null
     [ ! -s "$scratch/stopped" ] || read -r reason <"$scratch/stopped"
+    [ "$reason" != ended ] || [ "$code" = 0 ] || ! flooded || reason=flooded
     lost=
     [ -z "$visit" ] || lost=$(trap '' TERM && tidy_other_nodes)
     tidy # last, since it ends this node's keeper

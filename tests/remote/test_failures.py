@@ -57,6 +57,19 @@ def test_endless_output_is_stopped(local, monkeypatch):
     assert (result.outcome.status, result.outcome.finding.kind) == ("failed", "output_limit")
 
 
+def test_the_system_itself_limits_the_output_and_not_the_files(local, monkeypatch):
+    monkeypatch.setattr(scripts, "OUTPUT_LIMIT", 1 << 20)
+    monkeypatch.setattr(scripts, "_OUTPUT_SLACK", 11 << 20)
+    code = """static char block[1 << 20]; FILE *file = fopen("big", "w");
+        for (int k = 0; k < 20; k++) fwrite(block, 1, sizeof block, file);
+        fclose(file);
+        for (int k = 0; k < 30; k++) fwrite(block, 1, sizeof block, stdout);
+        sleep(10);"""
+    result = local(in_c(code), 1)
+    assert result.outcome.finding.kind == "output_limit" and result.run.stdout.stat().st_size <= 12 << 20
+    assert (result.run.files / "big").stat().st_size == 20 << 20
+
+
 def test_a_job_that_is_killed_outright_is_not_waited_for(local, tmp_path):
     def kill_job_script(seen):
         (pid_file,) = tmp_path.glob("w/jobs/*/submission/out")
