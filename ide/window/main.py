@@ -32,6 +32,7 @@ from ide.window.modes import Modes
 from ide.window.panes import Panes
 from ide.window.projector import SCALES, Projector
 from ide.window.remembering import Remembered
+from ide.window.reporting import ReportExporter
 from ide.window.run_bar import RunSettings
 from ide.workflows.own_code import SourcesRequest
 from ide.workflows.run import RunRequest
@@ -82,6 +83,7 @@ class MainWindow(QMainWindow):
         self.feedback = Feedback(document, panes, self.settings)
         self.following = Following(panes, self.runner, self.files, self.feedback)
         self.exporter = Exporter(self, document, self.feedback, panes.ranks, self.settings.ranks.value)
+        self.reports = ReportExporter(self, self.runner, self.studies.pane)
         self.status = plain_label("", "hint")
         self._progress = QProgressBar(textVisible=False, visible=False)
         self._fill_status_bar()
@@ -144,6 +146,7 @@ class MainWindow(QMainWindow):
         self.help.close()
         self.feedback.close()
         self.predicting.close()
+        self.reports.close()
         self.labs.close()
         self.studies.pane.shut_down()
         self.panes.past_runs.shut_down()
@@ -198,6 +201,8 @@ class MainWindow(QMainWindow):
         self.following.told.connect(self._notify)
         self.following.left.connect(self.status.setText)
         self.exporter.told.connect(self._notify)
+        self.reports.told.connect(self._notify)
+        document.opened.connect(self.reports.forget)
         panes.results.export_requested.connect(lambda: self.exporter.export_view(panes.results))
         self.settings.recording.replay.triggered.connect(panes.results.findings.prepare_replay)
         panes.results.findings.replayable.connect(self.settings.recording.replay.setEnabled)
@@ -252,6 +257,7 @@ class MainWindow(QMainWindow):
         self._add(menu, "Export the &drawing…", lambda: self.exporter.export_drawing(), "Ctrl+E")
         self._add(menu, "Export the ran&k view…", lambda: self.exporter.export_ranks(), "Ctrl+Shift+E")
         self._for_drawings += menu.actions()[start:]
+        self._add(menu, "Export a re&port…", lambda: self.reports.export())
         self._add(menu, "Export the &view of the results…", lambda: self.exporter.export_view(self.panes.results))
         menu.addSeparator()
         self._add(menu, "&Quit", self.close, "Ctrl+Q")
@@ -370,6 +376,7 @@ class MainWindow(QMainWindow):
 
     def _show_run(self, run: ShownRun) -> None:
         self.status.setText(self.feedback.show_run(run))
+        self.reports.remember(run)
         if run.sources:
             self.sources_bar.recall(run.result.manifest)
 

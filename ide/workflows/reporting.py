@@ -12,7 +12,7 @@ from groundwork.findings import Place
 from groundwork.progress import Progress
 from ide.workflows.diagnosing import all_findings, diagnose_run
 from ide.workflows.portraits import marks_of_run, portrait_of
-from ide.workflows.results import RunResult, open_run
+from ide.workflows.results import RunResult, open_trace
 from viz.analysis.index import Index
 from viz.analysis.scaling.study import load_study, study_folder
 from viz.report.document import Block, Document, Words
@@ -28,7 +28,7 @@ def write_report(source: Path, output: Path, progress: Progress) -> list[str]:
     report_suffix(output)
     reporter = Reporter(progress)
     folder = study_folder(source)
-    reporter.write(reporter.of_study(folder) if folder else reporter.of_run(open_run(source)), output)
+    reporter.write(reporter.of_study(folder) if folder else reporter.of_run(open_trace(source, progress)), output)
     return reporter.notes
 
 

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from viz.report.plot import Page
 
 _NANOSECONDS = {"": 1e9, "s": 1e9, "ms": 1e6, "us": 1e3, "µs": 1e3, "\N{GREEK SMALL LETTER MU}s": 1e3, "ns": 1}
-_SMALLEST, _LARGEST = (400, 250), (4000, 4000)
 
 _FILE_HELP = "A picture, .png or .svg, or the numbers, .csv."
 Options = Annotated[
@@ -130,11 +129,13 @@ def _page(options: Sequence[str] | None, dark: bool, size: str | None) -> "Page"
 
 
 def _size(text: str) -> tuple[int, int]:
+    from viz.report.plot import LARGEST, SMALLEST
+
     found = re.fullmatch(r"\s*([0-9]{1,6})\s*[xX\N{MULTIPLICATION SIGN}]\s*([0-9]{1,6})\s*", text)
     if not found or not all(
-        low <= int(n) <= high for low, n, high in zip(_SMALLEST, found.groups(), _LARGEST, strict=True)
+        low <= int(n) <= high for low, n, high in zip(SMALLEST, found.groups(), LARGEST, strict=True)
     ):
-        advice = "Write --size WIDTHxHEIGHT, from {}x{} to {}x{}.".format(*_SMALLEST, *_LARGEST)
+        advice = "Write --size WIDTHxHEIGHT, from {}x{} to {}x{}.".format(*SMALLEST, *LARGEST)
         raise UserError(f"'{text}' is not a size that can be drawn.", advice)
     return int(found[1]), int(found[2])
 

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Literal
+
+from PIL import Image
 
 from groundwork.findings import Finding
 from groundwork.progress import Progress
 from viz.report.plot import Plot
+from viz.report.png import DENSITY
 from viz.views.palette import Theme
 
 WIDTH = 960  # of a chart, in pixels. On A4 its letters are then 8 points high.
@@ -54,6 +58,10 @@ class Portrait:
 
     light: bytes
     dark: bytes
+
+    @property
+    def width(self) -> int:
+        return Image.open(BytesIO(self.light)).width // DENSITY
 
 
 @dataclass(frozen=True)

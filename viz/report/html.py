@@ -2,15 +2,13 @@
 
 from base64 import b64encode
 from importlib.resources import files
-from io import BytesIO
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
-from PIL import Image
 
 from viz.report.document import SEVERITY_WORDS, Document, legible
 from viz.report.plot import DARK, Plot
-from viz.report.png import DENSITY, as_png, compacted
+from viz.report.png import as_png, compacted
 from viz.report.svg import as_svg
 from viz.views.palette import Theme
 
@@ -24,7 +22,6 @@ def as_html(document: Document, maker: str) -> bytes:
         "kind": lambda block: type(block).__name__,
         "chart": _chart,
         "png": _png_address,
-        "width": lambda png: Image.open(BytesIO(png)).width // DENSITY,
     }
     template = environment.from_string((files(__package__) / "page.html.j2").read_text("utf-8"))
     themes = {"light": Theme(), "dark": DARK}

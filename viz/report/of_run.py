@@ -24,6 +24,7 @@ from viz.views.charts.bsp import BspChart
 from viz.views.charts.counters import CountersChart
 from viz.views.charts.histograms import SizesChart
 from viz.views.charts.matrix import MatrixChart
+from viz.views.charts.threads import ThreadsChart
 from viz.views.charts.utilisation import UtilisationChart
 from viz.views.overview import TimeSpent
 
@@ -118,6 +119,8 @@ def _time(index: Index, figures: dict[str, Any]) -> Iterator[Block]:
         yield Table(("Call", "Count", "Time, all ranks"), rows)
         if len(calls) > CALLS_SHOWN:
             yield Words(f"And {len(calls) - CALLS_SHOWN:,} more, which took less time.", "aside")
+    if len(trace.threads) > len(trace.ranks):
+        yield from chart_of(ThreadsChart(index))
     if len(trace.supersteps):
         yield from chart_of(BspChart(index))
     if set(trace.counters.name) - {CPU_TIME, MEMORY}:
@@ -127,7 +130,7 @@ def _time(index: Index, figures: dict[str, Any]) -> Iterator[Block]:
 def _waiting(index: Index) -> Iterator[Block]:
     if len(index.trace.ranks) > 1:
         yield from chart_of(WaitsChart(index))
-        yield from chart_of(PathChart(index))
+        yield from chart_of(PathChart(index), 300)
 
 
 def _messages(index: Index) -> Iterator[Block]:
@@ -143,6 +146,7 @@ def _setting(run: RunFacts) -> Iterator[Block]:
     facts = {
         "Started": _when(manifest.started),
         "Host": manifest.host if measured else "",
+        "Format": manifest.host if trace and trace.origin == "imported" else "",
         "Nodes": _nodes(trace) if trace else "",
         "Ranks": f"{manifest.ranks:,}" + f": {processes}" * bool(processes),
         "Language": LANGUAGES.get(manifest.language, ""),

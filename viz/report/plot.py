@@ -22,6 +22,7 @@ from viz.views.scene import Box, Rect, Shape, Surface, Text, moved
 from viz.views.view import Options, Picture, View
 
 WIDTH, USUAL_HEIGHT = 1200, 675  # a slide
+SMALLEST, LARGEST = (400, 250), (4000, 4000)  # that may be asked for
 DARK = Theme("#1e2228", "#e6e9ee")
 _TALLEST = 1500  # a picture grows to this height if all its rows then fit
 _HEADING = 40
