@@ -20,6 +20,7 @@ Library = Literal["bsp", "tasks"]
 
 _INCLUDED = re.compile(rb"""(?m)^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*["<]([^">\r\n]+)""")
 _COMMENTS = re.compile(rb"""(?s)("(?:\\.|[^"\\\n])*")|/\*.*?\*/|//[^\n]*""")
+_POSIX_PORT = "rankloom_port_posix.c"
 # Makefiles name the BSPlib that they were written for.
 _OTHER_BSPLIBS = ("bsp", "bsponmpi", "mcbsp")
 
@@ -56,6 +57,13 @@ def library_for(program: Program) -> Library | None:
     return "bsp" if "bsp.h" in included and not has_own else None
 
 
+def _has_port(program: Program) -> bool:
+    named = program.files if program.recipe in ("make", "cmake") else program.sources
+    ours = tasks_sources()
+    others = (name for name in named if language_of(name) and posixpath.basename(name) not in ours)
+    return any(b"rankloom_port_ticks" in program.files[name] for name in others)
+
+
 def sources_of(library: Library | None) -> Mapping[str, bytes]:
     return {} if library is None else bsp_sources() if library == "bsp" else tasks_sources()
 
@@ -65,12 +73,15 @@ def with_library(folder: JobFolder, program: Program, library: Library, trace: b
     compiler, sources = folder.site.compiler("c"), sources_of(library)
     # Its name changes with its sources, so that no program built with an earlier one is used again.
     name = f"rankloom_{library}_{hashlib.sha256(b''.join(sources.values())).hexdigest()[:12]}"
-    units = [each for each in sources if each.endswith(".c")]
+    # A target that needs a port of the program's own may have no POSIX.
+    takes_port = library == "tasks" and not _has_port(program)
+    units = [each for each in sources if each.endswith(".c") and (takes_port or each != _POSIX_PORT)]
     own = [*shlex.split(folder.site.facts.get("c.options", "")), *(f for f in program.flags if f.startswith("-m"))]
-    threads = ["-pthread"] * (library == "tasks")
+    threads = ["-pthread"] * takes_port
+    own += ["-fPIC"] if library == "bsp" else threads
     wrapper = shlex.quote(compiler.wrapper)
     command = (
-        f"cd api && {shlex.join([compiler.wrapper, '-std=gnu99', '-O2', '-fPIC', *threads, *own, '-c', *units])} && "
+        f"cd api && {shlex.join([compiler.wrapper, '-std=gnu99', '-O2', *own, '-c', *units])} && "
         f'"$(command -v "$({wrapper} -print-prog-name=ar 2>/dev/null)" || echo ar)" rcs lib{name}.a '
         + " ".join(f"{unit[:-2]}.o" for unit in units)
     )

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable
 
-from tracer.trace import Trace
+import numpy as np
+
+from groundwork.words import counted
+from tracer.trace import NONE, Trace
 
 _PHRASES = {
     "bsp": {
@@ -39,7 +42,7 @@ _PHRASES = {
 }
 _NUMBERS = r"\d+(?: to \d+|(?:, \d+)* and (?:[\d,]+ more|\d+))?"
 _RANKS = re.compile(rf"(?<![\w/.-])([Rr])ank(s?)(?![\w/-]|\.\w)(?: ({_NUMBERS})(?![\w%]|\.\d))?")
-_MOST_NAMED = 4
+_MOST_NAMED, _MOST_EXPLAINED = 4, 64
 
 
 def worded(trace: Trace, text: str) -> str:
@@ -51,6 +54,19 @@ def worded(trace: Trace, text: str) -> str:
     parts = text.split('"')
     parts[::2] = [_reworded(trace, part) for part in parts[::2]]
     return '"'.join(parts)
+
+
+def extent(trace: Trace) -> str:
+    """How much a run communicated, in its own measure."""
+    if trace.paradigm == "bsp":
+        return counted(int(trace.supersteps.number.max(initial=-1)) + 1, "superstep")
+    return counted(int(np.count_nonzero(trace.messages.send != NONE)), "message")
+
+
+def task_numbers(trace: Trace) -> str:
+    """For a view that has room only for numbers. Empty unless they stand for tasks."""
+    names = trace.ranks.process[:_MOST_EXPLAINED] if trace.paradigm == "tasks" else ()
+    return ", ".join(f'{number}: "{name}"' for number, name in enumerate(names))
 
 
 def _reworded(trace: Trace, text: str) -> str:
@@ -67,9 +83,8 @@ def _as_tasks(trace: Trace) -> Callable[[re.Match[str]], str]:
         numbers = [int(number) for number in re.findall(r"\d+", listed)]
         if " to " in listed and found[2]:
             numbers = list(range(numbers[0], min(numbers[1], numbers[0] + _MOST_NAMED) + 1))
-        elif not found[2]:  # what follows one rank is another part of the sentence
-            rest, numbers = listed.lstrip("0123456789"), numbers[:1]
-            return f'{word} "{names[numbers[0]]}"{rest}' if numbers and numbers[0] < len(names) else word + rest
+        elif not found[2] and numbers and numbers[0] < len(names):
+            return f'{word} "{names[numbers[0]]}"{listed.lstrip("0123456789")}'  # the rest is not about ranks
         if not numbers or "more" in listed or len(numbers) > _MOST_NAMED or max(numbers) >= len(names):
             return f"{word} {listed}".rstrip()
         *others, last = (f'"{names[number]}"' for number in numbers)

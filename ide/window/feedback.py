@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject
 from codegen.model.drawing import Drawing
 from groundwork.errors import UserError
 from groundwork.findings import Finding, Place, errors_in
-from groundwork.words import counted, format_seconds
+from groundwork.words import format_seconds
 from ide.checking import Checker, Report, is_program, program_of
 from ide.document import Document
 from ide.results.sites import SiteLink
@@ -24,6 +24,7 @@ from ide.window.watching import AttachmentWatcher
 from ide.workflows.check import by_severity, faults_by_step, steps_in_cycle
 from ide.workflows.diagnosing import with_errors
 from tracer.runs import Status
+from tracer.wording import extent
 from viz.analysis.diagnosis import errors_of
 from viz.analysis.summary import accuracy_of
 from viz.views.timeline.causes import PATH
@@ -113,7 +114,7 @@ class Feedback(QObject):
         if trace is not None:
             ending += " (simulated)" * (trace.origin == "simulated")
             seconds = int(trace.threads.end.max(initial=0)) / 1e9
-            ending += f" after {format_seconds(seconds)}, with {counted(len(trace.messages), 'message')}"
+            ending += f" after {format_seconds(seconds)}, with {extent(trace)}"
         panes.results.set_results(run.results, _NO_TRACE)
         panes.show_results(run.results is not None)
         panes.hide_drawing(run.result.is_foreign)

@@ -91,6 +91,8 @@ def run_sources(request: SourcesRequest, observer: Observer, progress: Progress)
         {named(place): str(real) for place, real in gathered.too_large.items() if host.is_local},
     )
     if is_standalone(program, host):
+        if launch.ranks > 1:
+            observer.notice("This program uses no MPI, so it runs as one process.")
         launch = replace(launch, ranks=1)
     elif not request.has_ranks:
         raise no_ranks()

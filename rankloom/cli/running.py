@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from groundwork.errors import UserError
-from groundwork.words import counted, format_seconds
+from groundwork.words import format_seconds
 from rankloom.cli.options import (
     ChangesOption,
     HostOption,
@@ -214,6 +214,7 @@ def attend(work: Callable[["Observer", "Progress"], "RunResult"], detach: bool =
 
 def report(result: "RunResult") -> None:
     from rankloom.cli.traces import tell_findings
+    from tracer.wording import extent
     from viz.analysis.summary import accuracy_of, count_messages, describe_odd_messages
 
     manifest, trace = result.manifest, result.trace
@@ -224,9 +225,7 @@ def report(result: "RunResult") -> None:
     if trace and manifest.status == "succeeded":
         messages = count_messages(trace)
         tell_notes(describe_odd_messages(messages | {"unmatched_sends": 0} if "unmatched_send" in told else messages))
-        ending = (
-            f"Finished after {format_seconds(trace.duration / 1e9)}, with {counted(messages['count'], 'message')}. "
-        )
+        ending = f"Finished after {format_seconds(trace.duration / 1e9)}, with {extent(trace)}. "
     tell_notes(filter(None, [result.describe_files(), *result.notes]))
     if trace and (accuracy := accuracy_of(trace)):
         ending += f"{accuracy} "

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
     """Print the main figures of a run or a study."""
+    from tracer.wording import worded
     from viz.analysis.scaling.study import load_study, study_folder
     from viz.analysis.scaling.words import describe_study
     from viz.analysis.summary import describe_summary, summarise
@@ -29,7 +30,7 @@ def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
         return
     trace = opened(path).required_trace()
     figures = summarise(trace)
-    show(json.dumps(figures, indent=2) if as_json else describe_summary(figures))
+    show(json.dumps(figures, indent=2) if as_json else worded(trace, describe_summary(figures)))
     tell_notes(trace.notes)
 
 

@@ -121,7 +121,7 @@ void bsp_end_(const char *file, int line)
     for (peer *each = peers; each < peers + self.nprocs; each++)
         free(each->out.bytes), free(each->in.bytes), free(each->given.bytes), free(each->gotten.bytes);
     leave();
-    self.phase = ENDED, self.nprocs = self.ranks;
+    self.phase = ENDED;
     if (self.owns_mpi)
         MPI_Finalize();
     if (self.owns_mpi && self.pid)

@@ -51,10 +51,8 @@ def _full_queues(index: Index) -> Iterator[Diagnosed]:
         taken = rows[np.argsort(intervals.start[messages.post[rows]], kind="stable")]
         asked = intervals.start[messages.post[taken]]
         first = np.searchsorted(asked, start[rows], "right").clip(max=len(rows) - 1)
-        held = np.where(
-            (asked[first] <= end[rows]) & (start[taken[first]] < start[rows]), asked[first] - start[rows], 0
-        )
-        held = held.clip(0) * (lengths[rows] > 0)
+        is_earlier = (start[taken[first]] <= start[rows]) & (taken[first] != rows)
+        held = (asked[first] - start[rows]).clip(0) * (is_earlier & (asked[first] <= end[rows]) & (lengths[rows] > 0))
         cost = float(held.sum())
         if not (severity := setting.severity(cost, cost)):
             continue

@@ -72,7 +72,8 @@ def place_rows(index: Index, times: Floats) -> list[Row]:
     places, rows = index.shared(Places), dict[str, Row]()
     for place in np.flatnonzero(times.sum(axis=1) > 0).tolist():
         words = places.spot(place).words
-        row = rows.setdefault(words, Row(words[0].upper() + words[1:], times[place] * 0, places.example(place)))
+        title = words if words.startswith("bsp_") else words[0].upper() + words[1:]
+        row = rows.setdefault(words, Row(title, times[place] * 0, places.example(place)))
         rows[words] = replace(row, parts=row.parts + times[place])
     return sorted(rows.values(), key=lambda row: -row.time)
 

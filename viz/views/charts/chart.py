@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from tracer.trace import NONE, EventClass, Trace
-from tracer.wording import worded
+from tracer.wording import task_numbers, worded
 from viz.analysis.selection import Selection
 from viz.views.charts.sketch import Sketch
 from viz.views.focus import Focus
@@ -23,6 +23,10 @@ class Chart(View[Figures]):
         if not self.trace.complete:
             sketch.caption("Incomplete trace: only what was recorded counts.")
         return sketch
+
+    def explain_numbers(self, sketch: Sketch) -> None:
+        if numbers := task_numbers(self.trace):
+            sketch.caption(numbers)
 
 
 def selection_of(focus: Focus) -> Selection:
@@ -54,6 +58,10 @@ def rank_name(trace: Trace, rank: int) -> str:
     if trace.paradigm == "tasks":
         return f'Task "{process}"'
     return f"Rank {rank} ({process})" if process else f"Rank {rank}"
+
+
+def short_rank_name(trace: Trace, rank: int) -> str:
+    return str(trace.ranks.process[rank] if trace.paradigm == "tasks" else rank)
 
 
 def ranks_name(trace: Trace, first: int, block: int) -> str:

@@ -70,6 +70,7 @@ class KiviatChart(Chart[Floats]):
         spoke = "a rank" if block == 1 else f"{block:,} ranks"
         spread = most if least == most else f"{least} to {most}, mean {mean}"
         sketch.caption(f"Computing: {spread}. A spoke is the time of {spoke}.")
+        self.explain_numbers(sketch)
         rest = sketch.rest
         radius = max(4, min(rest.height / 2 - sketch.line - 4, rest.width / 2 - surface.text_width(f"{ranks:,}") - 10))
         wheel = _Wheel(rest.left + rest.width / 2, rest.top + rest.height / 2, radius, len(shares))

@@ -68,6 +68,7 @@ class MatrixChart(Chart[Figures]):
         (title, unit), layer = _MEASURES[figures.measure], list(_MEASURES).index(figures.measure)
         if figures.chosen:
             sketch.caption(f"Pairs with no messages of {figures.selection.describe(self.trace)} are faded.")
+        self.explain_numbers(sketch)
         rest, line = sketch.rest, sketch.line
         left = surface.text_width(f"{ranks - 1:,}") + 8
         right = _KEY_WIDTH + 26 + surface.text_width("1,000 MiB")

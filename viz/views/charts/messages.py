@@ -14,7 +14,7 @@ from viz.analysis.index import Index
 from viz.analysis.ranges import Mask, overlapping, pieces
 from viz.analysis.selection import describe_site
 from viz.analysis.traffic import Traffic, unmatched
-from viz.views.charts.chart import Chart, no_messages, rank_name, selection_of
+from viz.views.charts.chart import Chart, no_messages, rank_name, selection_of, short_rank_name
 from viz.views.charts.sketch import ACCENT
 from viz.views.charts.table import ORDERS, PINNED, Column, Table, draw_table
 from viz.views.charts.units import BYTES, NANOSECONDS
@@ -150,8 +150,8 @@ class MessagesTable(Chart[Figures]):
 
         return [
             column("Sent", "sent", 7, lambda row: f"{messages.send_time[row] / 10**power:,.{decimals}f} {unit}"),
-            column("From", "sender", 9, lambda row: str(messages.sender[row])),
-            column("To", "receiver", 9, lambda row: str(messages.receiver[row])),
+            column("From", "sender", 9, lambda row: short_rank_name(self.trace, messages.sender[row])),
+            column("To", "receiver", 9, lambda row: short_rank_name(self.trace, messages.receiver[row])),
             replace(column("In flight", "flight", 8, flight), colour=warning),
             column("Size", "size", 6, lambda row: BYTES.short(messages.bytes[row]) if messages.bytes[row] else "0 B"),
             column("Data", "datatype", 2, self._data, numeric=False),

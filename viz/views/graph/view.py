@@ -8,6 +8,7 @@ import numpy as np
 from groundwork.words import counted, format_bytes, format_seconds
 from tracer.table import Floats, Ints
 from tracer.trace import NONE, State
+from tracer.wording import task_numbers, worded
 from viz.analysis.index import Index
 from viz.analysis.moments import Moments
 from viz.analysis.utilisation import state_times
@@ -153,6 +154,7 @@ class RankGraph(View[Graph]):
     def _captions(self, figures: Graph, edges: Edges, moment: str, surface: Surface) -> Iterator[Shape]:
         line, room, noun = surface.line_height, surface.width - 2 * MARGIN, "call" if figures.plan.hub else "message"
         title = figures.plan.title + ("" if self.trace.complete else " (the trace is incomplete)")
+        title = ". ".join(filter(None, [worded(self.trace, title), task_numbers(self.trace)]))
         yield Text(MARGIN, line * 0.9, surface.fitted(title, room), surface.theme.ink)
         most = format_bytes(edges.heaviest) if figures.by_bytes else counted(round(edges.heaviest), noun)
         parts = [f"{moment}{'Every' if edges.even else 'Widest' if edges.wide else 'Darkest'} link: {most}."]
@@ -161,7 +163,7 @@ class RankGraph(View[Graph]):
         if len(edges.rows) < edges.count:
             parts.append(f"The heaviest {len(edges.rows):,} of {edges.count:,} links are drawn.")
         if not moment:
-            parts.append("Colours: each rank's shares of the time.")
+            parts.append(worded(self.trace, "Colours: each rank's shares of the time."))
         while len(parts) > 1 and surface.text_width(" ".join(parts)) * _SMALL > room:
             parts.pop()
         text = surface.fitted(" ".join(parts), room / _SMALL)
