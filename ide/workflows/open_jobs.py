@@ -119,7 +119,7 @@ def collect_job(job: OpenJob, observer: Observer, progress: Progress) -> RunResu
         advice = f"Name the folder where it is now, or give the job up with 'rankloom jobs clean {job.record.handle}'."
         raise UserError("The job's run folder was moved or deleted.", advice, Place(str(job.run.path)))
     host, manifest = find_host(job.record.host), job.run.read_manifest()
-    keeper = RunKeeper(job.run, manifest, _origins(job, manifest), observer)
+    keeper = RunKeeper(job.run, manifest, origins_of_job(job, manifest), observer)
     observer.following(job.run, manifest.ranks)
     return keeper.finish(resume_job(job, host, observer, progress, keeper), progress)
 
@@ -159,7 +159,7 @@ def clean_host(name: str, days: float, observer: Observer, progress: Progress) -
     return f"Deleted {counted(done.jobs, 'job folder')} and {counted(done.files, 'cached file')} on {host.label}.{kept}"
 
 
-def _origins(job: OpenJob, manifest: Manifest) -> Origins:
+def origins_of_job(job: OpenJob, manifest: Manifest) -> Origins:
     """The user's own files may have changed since, so findings point into the run folder."""
     run = job.run
     if run.drawing.exists() and manifest.language in LANGUAGES:

@@ -21,9 +21,11 @@ from rankloom.cli import (
     labs,
     models,
     pictures,
+    probing,
     reporting,
     running,
     scaling,
+    searching,
     simulating,
     traces,
     views,
@@ -49,6 +51,8 @@ app.command()(running.api)
 app.command()(simulating.simulate)
 app.command()(traces.summary)
 app.command()(traces.diagnose)
+app.command()(probing.probe)
+app.command(cls=running.WithProgramArguments)(searching.search)
 app.command(cls=views.ListingViews)(views.plot)
 app.command()(reporting.report)
 app.command()(views.compare)

@@ -1,6 +1,7 @@
 """The options that say what a run records."""
 
 import re
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,7 +32,29 @@ ReplayOption = Annotated[
 ]
 
 
-def chosen_recording(record: list[str] | None, limit: str | None, strict: bool, replay: Path | None) -> "Recording":
+class ProbesChoice(StrEnum):
+    AUTO = "auto"
+    ON = "on"
+    SWITCHES = "switches"
+    OFF = "off"
+
+
+ProbesOption = Annotated[
+    ProbesChoice,
+    typer.Option(
+        "--probes", case_sensitive=False,
+        help="Build for probes: where they cost next to nothing; in any case; as compiled-in switches; or not.",
+    ),
+]  # fmt: skip
+
+
+def chosen_recording(
+    record: list[str] | None,
+    limit: str | None,
+    strict: bool,
+    replay: Path | None,
+    probes: ProbesChoice = ProbesChoice.AUTO,
+) -> "Recording":
     from ide.workflows.steering import load_replay
     from remote.job import Recording
     from tracer.trace import EventClass
@@ -45,7 +68,7 @@ def chosen_recording(record: list[str] | None, limit: str | None, strict: bool, 
     size, replayed = None if limit is None else _size(limit), load_replay(replay) if replay else None
     if replayed and not replayed.files:
         tell_notes(["The run to replay received nothing from any rank, so the replay changes nothing."])
-    return Recording(frozenset(known[name] for name in names), size, strict, replayed)
+    return Recording(frozenset(known[name] for name in names), size, strict, replayed, probes.value)
 
 
 def _size(text: str) -> int:

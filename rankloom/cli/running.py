@@ -20,7 +20,15 @@ from rankloom.cli.options import (
     given_changes,
 )
 from rankloom.cli.parameters import given_parameters
-from rankloom.cli.recording import LimitOption, RecordOption, ReplayOption, StrictOption, chosen_recording
+from rankloom.cli.recording import (
+    LimitOption,
+    ProbesChoice,
+    ProbesOption,
+    RecordOption,
+    ReplayOption,
+    StrictOption,
+    chosen_recording,
+)
 from rankloom.cli.streams import Exit, say, show, tell_notes
 
 if TYPE_CHECKING:
@@ -29,6 +37,7 @@ if TYPE_CHECKING:
     from remote.job import Observer
 
 ARGUMENTS = "rankloom.arguments"
+AROUND = "rankloom.around"  # a function that wraps the work of `run`, for a command that calls it
 
 FolderOption = Annotated[
     Path | None,
@@ -83,6 +92,7 @@ def run(
     limit: LimitOption = None,
     strict: StrictOption = False,
     replay: ReplayOption = None,
+    probes: ProbesOption = ProbesChoice.AUTO,
     no_trace: Annotated[bool, typer.Option("--no-trace", help="Run the plain program, and record nothing.")] = False,
     detach: DetachOption = False,
 ) -> None:
@@ -98,7 +108,10 @@ def run(
         raise UserError("--record and --trace-limit are about the trace.", "Leave them out, or leave out --no-trace.")
     if no_trace and (strict or replay):
         raise UserError("--strict and --replay work only while tracing.", "Leave them out, or leave out --no-trace.")
-    arguments, recording = context.meta[ARGUMENTS], chosen_recording(record, limit, strict, replay)
+    if no_trace and probes in (ProbesChoice.ON, ProbesChoice.SWITCHES):
+        raise UserError("Probes work only while tracing.", "Leave out --probes, or leave out --no-trace.")
+    arguments, recording = context.meta[ARGUMENTS], chosen_recording(record, limit, strict, replay, probes)
+    around = context.meta.get(AROUND, lambda work: work)
     if len(files) > 1 or is_own_code(files[0]):
         if settings or language:
             raise UserError("-p and --language are for drawings.", "Give the program's arguments after --.")
@@ -108,7 +121,7 @@ def run(
         )
         words = split_words(" ".join(flags or ()), "flags")
         sources = SourcesRequest(files, launch, Path.cwd(), arguments, words, program, has_ranks=ranks is not None)
-        return attend(lambda observer, progress: run_sources(sources, observer, progress), detach)
+        return attend(around(lambda observer, progress: run_sources(sources, observer, progress)), detach)
 
     from codegen.storage.files import load_drawing
     from ide.workflows.run import RunRequest, run_drawing
@@ -132,7 +145,7 @@ def run(
         trace=not no_trace,
         recording=recording,
     )
-    return attend(lambda observer, progress: run_drawing(request, observer, progress), detach)
+    return attend(around(lambda observer, progress: run_drawing(request, observer, progress)), detach)
 
 
 def trace(

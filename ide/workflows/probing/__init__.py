@@ -1,0 +1,1 @@
+"""Probing a running job, by hand and by the search."""
