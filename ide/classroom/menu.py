@@ -147,7 +147,7 @@ class LabMenu(QObject):
         return self._enable()
 
     def _make_panel(self) -> "LabPanel":
-        from ide.classroom.panel import LabPanel
+        from ide.classroom.panel import LabPanel, title_bar
 
         panel = LabPanel()
         panel.check_button.clicked.connect(self.check_action.trigger)
@@ -157,6 +157,7 @@ class LabMenu(QObject):
         panel.busy_changed.connect(self._enable)
         panel.verdict_chosen.connect(self._explain)
         self._dock.setWidget(panel)
+        self._dock.setTitleBarWidget(title_bar(self._dock))
         return panel
 
     def _enable(self) -> None:

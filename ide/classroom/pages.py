@@ -45,7 +45,7 @@ class Page(QTextBrowser):
         good = "#3fb950" if is_dark() else "#00805d"
         self.document().clear()  # and the pictures that it has kept
         self.document().setDefaultStyleSheet(_STYLE.format(font=code_font().family(), good=good, **vars(colours())))
-        self.setHtml(html)
+        self.setHtml(html.replace("\n</code></pre>", "</code></pre>"))  # Qt would show an empty line
 
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
         """Never nothing, or Qt would look for it itself."""

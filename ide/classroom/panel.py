@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QSplitter, QToolButton, QVBoxLayout, QWidget
 
 from groundwork.errors import UserError
 from groundwork.progress import Cancelled, Progress
@@ -26,6 +26,19 @@ from remote.job import Observer
 
 Result = TypeVar("Result")
 _HINT = "Check saves your program, runs it, and says what is still wrong."
+
+
+def title_bar(dock: QWidget) -> QWidget:
+    """Qt's own has a black button in the dark look too."""
+    bar, close = QWidget(), QToolButton(autoRaise=True, toolTip="Hide this; Lab > Instructions brings it back")
+    close.setIcon(icon("close"))
+    close.setAccessibleName("Hide the lab")
+    close.clicked.connect(dock.close)
+    row = QHBoxLayout(bar)
+    row.setContentsMargins(10, 1, 2, 1)
+    row.addWidget(plain_label("Lab", "hint"), 1)
+    row.addWidget(close)
+    return bar
 
 
 class LabPanel(QWidget):
@@ -118,9 +131,10 @@ class LabPanel(QWidget):
         self.verdicts.append(verdict)
         self.results.show_html(verdicts_html(self.verdicts))
         self.results.show()
-        self.results.document().setTextWidth(self._texts.width())
-        whole = self._texts.height()
-        wanted = min(round(self.results.document().size().height()) + 8, whole * 3 // 5)
+        measure, whole = self.results.document().clone(), self._texts.height()
+        measure.setTextWidth(self._texts.width() - self.results.verticalScrollBar().sizeHint().width())
+        wanted = min(round(measure.size().height()) + 8, whole // 2)
+        measure.deleteLater()
         self._texts.setSizes([whole - wanted, wanted])
 
     def _show_progress(self, stage: str, fraction: float | None) -> None:

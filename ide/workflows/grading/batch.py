@@ -40,10 +40,11 @@ def grade_folder(
     lab = replace(request.lab, seconds=request.seconds or request.lab.seconds)
     paths = _hand_ins(request)
     book = GradeBook(lab, request.output)
-    ranks = max(max(check.ranks) for check in lab.checks)
+    tried = (ranks for check in lab.checks for ranks in check.ranks if not check.is_timed or ranks <= local_cores())
+    ranks = max(tried, default=1)
     limits = Limits(request.memory * MEBIBYTE, request.disk * MEBIBYTE, _OWN_PROCESSES + _PROCESSES_PER_RANK * ranks)
     secrets = [lab.folder, request.hand_ins, request.output]
-    quarters, why = prepare_quarters(limits, request.shown, secrets, progress)
+    quarters, why = prepare_quarters(limits, ranks, request.shown, secrets, progress)
     if why:
         unconfined(
             f"The students' code is NOT CONFINED, because {why}. It can read and change your files, "

@@ -1,7 +1,9 @@
 """Finding out, with a program of our own, whether hand-ins can be confined on this machine."""
 
 import shutil
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,11 +26,12 @@ int main(int argc, char **argv) {
     return MPI_Finalize();
 }
 """
+_KEPT_SECONDS = 600
 _PATIENCE = 120  # seconds; the monitoring library may have to be built
 
 
 def prepare_quarters(
-    limits: Limits, shown: Iterable[Path], secrets: Iterable[Path], progress: Progress
+    limits: Limits, ranks: int, shown: Iterable[Path], secrets: Iterable[Path], progress: Progress
 ) -> tuple[Quarters, str]:
     """Gives also why they are not confined, or nothing. If a correct program fails in them, no marks would be fair."""
     progress.report("Trying the sandbox")
@@ -42,17 +45,17 @@ def prepare_quarters(
     why, program = "bubblewrap is not installed", shutil.which("bwrap")
     for sandbox in sandboxes(program, [*prefixes, *shown], secrets) if program else ():
         quarters = Quarters(sandbox, limits, host, builds / str(sandbox.user or "own"))
-        if not (fault := _fault_in(quarters, progress)):
+        if not (fault := _fault_in(quarters, ranks, progress)):
             return quarters, ""
         why = f"bubblewrap does not work here ({fault.rstrip('.')})"
     quarters = Quarters(None, limits, host, builds / "own")
-    if fault := _fault_in(quarters, progress):
+    if fault := _fault_in(quarters, ranks, progress):
         advice = "Raise the limits, or see 'rankloom doctor'."
         raise UserError(f"A correct program fails here, so nothing was graded: {fault}", advice, kind="host_setup")
     return quarters, why
 
 
-def _fault_in(quarters: Quarters, progress: Progress) -> str:
+def _fault_in(quarters: Quarters, ranks: int, progress: Progress) -> str:
     quarters.builds.mkdir(exist_ok=True)
     if quarters.sandbox and (user := quarters.sandbox.user):
         try:
@@ -61,5 +64,9 @@ def _fault_in(quarters: Quarters, progress: Progress) -> str:
             return f"{error.strerror}"
     patient = replace(quarters, limits=replace(quarters.limits, build_seconds=_PATIENCE))
     with Cell(patient, {"proof.c": _PROOF}, progress, trusted=True) as examine:
-        evidence = examine(Trial(2, _PATIENCE))
+        evidence = examine(Trial(ranks, _PATIENCE))
+    for path in quarters.builds.iterdir():  # each hand-in gets a copy of them, and those in use were just touched
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
+                path.unlink()
     return evidence.fault.message if evidence.fault else ""

@@ -27,6 +27,8 @@ def text_difference(found: str, expected: str, tolerance: Tolerance, any_order: 
     """The first thing that is wrong, or nothing. Spaces, empty lines and the spelling of numbers do not count."""
     have, want = ([line.strip() for line in text.splitlines() if line.strip()] for text in (found, expected))
     within = f" (within {tolerance})" if tolerance.amount else ""
+    if any_order and len(have) > 2 * len(want) + 100:  # too many to set each against each
+        return f"has {counted(len(have), 'line')}, and should have {len(want):,}"
     if any_order:
         same = Counter(have) & Counter(want)
         have, want = (list((Counter(lines) - same).elements()) for lines in (have, want))
