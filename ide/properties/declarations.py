@@ -27,7 +27,7 @@ def program_form(document: Document, language: Language) -> Form:
             lambda drawing, value: replace(drawing, **{key: take(value)}),
         )
 
-    form = Form("Program")
+    form = Form("Program", "Select a process or a step to edit it here.")
     form.add("name", "Name", TextField(bind("name")))
     languages: dict[str, str] = {key: name for key, name in LANGUAGE_NAMES.items()}  # noqa: C416
     form.add("language", "Language", ChoiceField(bind("language"), languages))

@@ -1,8 +1,7 @@
 """The gallery's cards, and the rows that they flow into."""
 
 import html
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap, QResizeEvent
@@ -10,37 +9,30 @@ from PySide6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
 from codegen.model.drawing import Drawing
 from ide.theme import colours
+from ide.welcome.gallery import Entry
 from ide.welcome.previews import preview
 
 _NARROWEST, _PICTURE, _SUMMARY = 14, 7, 4  # in lines of text
 _PAD, _GAP, _ROUND = 9, 12, 6
 
 
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    summary: str
-    read: Callable[[], Drawing | str]  # what its picture shows. It is called off the GUI thread.
-    open: Callable[[], object]
-
-
 class Card(QAbstractButton):
     def __init__(self, entry: Entry) -> None:
         super().__init__()
-        self.entry = entry
+        self.entry, self.summary = entry, entry.summary
         self.content: Drawing | str | None = None
         self._picture: QPixmap | None = None
         self._made_for: object = None
         self.setAccessibleName(entry.name)
-        self.setAccessibleDescription(entry.summary)
-        self.setToolTip(f"<p>{html.escape(entry.summary)}</p>")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.clicked.connect(lambda: entry.open())
 
-    def show_content(self, content: Drawing | str) -> None:
-        self.content = content
+    def show_content(self, summary: str, content: Drawing | str) -> None:
+        self.summary, self.content = summary, content
+        self.setAccessibleDescription(summary)
+        self.setToolTip(f"<p>{html.escape(summary)}</p>")
         self.update()
 
     def sizeHint(self) -> QSize:
@@ -77,7 +69,7 @@ class Card(QAbstractButton):
             painter.drawText(words, Qt.AlignmentFlag.AlignTop, title)
 
     def _summary(self, width: int) -> str:
-        metrics, text = self.fontMetrics(), self.entry.summary
+        metrics, text = self.fontMetrics(), self.summary
         room = _SUMMARY * metrics.lineSpacing()
         while " " in text and metrics.boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, text).height() > room:
             text = text.rpartition(" ")[0] + "…"

@@ -1,7 +1,7 @@
 """The ways to begin, the recent files, and the gallery."""
 
 import html
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -18,15 +18,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from codegen.model.drawing import Drawing
-from ide.background import Worker
+from ide.background import Worker, as_user_error
 from ide.properties.form import plain_label
 from ide.theme import icon
-from ide.welcome.cards import Card, Entry, Shelf
+from ide.welcome.cards import Card, Shelf
+from ide.welcome.gallery import Contents, Section
 from ide.workflows.recent import recent_paths
 
 _PURPOSE = "Draw an MPI program, press Run, and see where the time went."
-_HOW = "Click one to open it, then press Run to see its timeline."
 _NO_RECENT = "The drawings, sources and runs that you open appear here."
 _PATH = Qt.ItemDataRole.UserRole
 
@@ -34,10 +33,8 @@ _PATH = Qt.ItemDataRole.UserRole
 class WelcomePage(QWidget):
     recent_chosen = Signal(Path)
 
-    def __init__(
-        self, starts: Sequence[tuple[str, str, Callable[[], object]]], gallery: Mapping[str, Sequence[Entry]]
-    ) -> None:
-        """Each way to start is a caption, an icon's name, and what it does. The gallery is by heading."""
+    def __init__(self, starts: Sequence[tuple[str, str, Callable[[], object]]], gallery: Sequence[Section]) -> None:
+        """Each way to start is a caption, an icon's name, and what it does."""
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._reader = Worker(self)
@@ -50,7 +47,6 @@ class WelcomePage(QWidget):
         row.addLayout(self._make_side(starts), 2)
         row.addWidget(self.gallery, 7)
         self._fill_gallery(gallery)
-        self._read_from(0)
 
     @property
     def busy(self) -> bool:
@@ -66,6 +62,8 @@ class WelcomePage(QWidget):
             item.setData(_PATH, str(path))
             item.setToolTip(f"<p>{html.escape(str(path))}</p>")
         self._no_recent.setVisible(not self.recent.count())
+        if not self.busy:
+            self._read_next()
 
     def _make_side(self, starts: Sequence[tuple[str, str, Callable[[], object]]]) -> QVBoxLayout:
         side = QVBoxLayout()
@@ -93,18 +91,15 @@ class WelcomePage(QWidget):
             side.addWidget(widget)
         return side
 
-    def _fill_gallery(self, gallery: Mapping[str, Sequence[Entry]]) -> None:
+    def _fill_gallery(self, gallery: Sequence[Section]) -> None:
         shelves = QWidget()
         column = QVBoxLayout(shelves)
         column.setContentsMargins(8, 16, 16, 8)
-        for heading, entries in gallery.items():
-            if entries:
-                column.addWidget(plain_label(heading, "title"))
-                if not self.cards:
-                    column.addWidget(plain_label(_HOW, "hint"))
-                cards = [Card(entry) for entry in entries]
-                column.addWidget(Shelf(cards))
-                self.cards += cards
+        for section in gallery:
+            cards = [Card(entry) for entry in section.entries]
+            for part in (plain_label(section.heading, "title"), plain_label(section.hint, "hint"), Shelf(cards)):
+                column.addWidget(part)
+            self.cards += cards
         column.addStretch()
         self.gallery.setAccessibleName("Gallery")
         self.gallery.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -115,13 +110,12 @@ class WelcomePage(QWidget):
         if self.isVisible():  # on some desktops one click sends both signals
             self.recent_chosen.emit(Path(item.data(_PATH)))
 
-    def _read_from(self, number: int) -> None:
-        """One at a time, so that the window answers between the pictures."""
-        if number < len(self.cards):
-            card = self.cards[number]
+    def _read_next(self) -> None:
+        """One at a time, so that the window answers between the pictures, and only while they are wanted."""
+        if self.isVisible() and (card := next((card for card in self.cards if card.content is None), None)):
 
-            def go_on(content: Drawing | str) -> None:
-                card.show_content(content)
-                self._read_from(number + 1)
+            def go_on(contents: Contents) -> None:
+                card.show_content(*contents)
+                self._read_next()
 
-            self._reader.start(card.entry.read, go_on, lambda error: go_on(str(error)))
+            self._reader.start(card.entry.read, go_on, lambda error: go_on((str(as_user_error(error)), "")))

@@ -1,5 +1,7 @@
 """Small pictures of drawings and of source text."""
 
+from textwrap import dedent
+
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
@@ -8,7 +10,7 @@ from ide.canvas.picture import still_picture
 from ide.code.editor import code_font
 from ide.theme import colours
 
-_RANKS, _MARGIN, _ZOOMS, _LINES = 4, 12, (0.28, 0.6), 10
+_RANKS, _MARGIN, _ZOOMS, _LINES = 4, 12, (0.15, 0.55), 10
 
 
 def preview(content: Drawing | str, size: QSize, density: float) -> QPixmap:
@@ -39,5 +41,5 @@ def _paint_text(painter: QPainter, area: QRectF, text: str) -> None:
     font.setPixelSize(max(round(area.height() / _LINES / 1.25), 1))
     painter.setFont(font)
     painter.setPen(QColor(colours().muted))
-    lines = "\n".join(text.expandtabs(4).splitlines()[: _LINES + 1])
+    lines = dedent("\n".join(text.expandtabs(4).splitlines()[: _LINES + 1]))
     painter.drawText(area.adjusted(8, 6, 0, 0), Qt.AlignmentFlag.AlignTop, lines)

@@ -1,26 +1,22 @@
 """The Help menu, and the welcome page's place in the window: instead of the panes, until something is opened."""
 
-from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 
 from PySide6.QtCore import QObject, qVersion
 from PySide6.QtWidgets import QMenu
 
-from codegen.examples import list_examples
-from codegen.model.drawing import Drawing
-from codegen.storage.files import load_drawing
 from ide import dialogs
+from ide.classroom.menu import LabMenu
 from ide.studies.place import StudyPlace
-from ide.welcome.cards import Entry
+from ide.welcome.gallery import sections
 from ide.welcome.page import WelcomePage
 from ide.window.files import Files
 
 
 class HelpMenu(QObject):
-    def __init__(self, menu: QMenu, place: StudyPlace, files: Files) -> None:
+    def __init__(self, menu: QMenu, place: StudyPlace, files: Files, labs: LabMenu) -> None:
         super().__init__(menu)
-        self._place, self._files = place, files
+        self._place, self._files, self._labs = place, files, labs
         self.page: WelcomePage | None = None
         menu.addAction("&Welcome page", self.toggle_welcome).setShortcut("F1")
         menu.addAction("&About Rankloom", self._show_about)
@@ -45,15 +41,11 @@ class HelpMenu(QObject):
         files = self._files
         starts = [
             ("New drawing", "file-outline", files.new),
-            ("Open a drawing or sources…", "file-document-outline", files.choose_files),
+            ("Open a drawing, source or trace…", "file-document-outline", files.choose_files),
             ("Open a folder of sources…", "folder-open-outline", files.choose_folder),
             ("Open a run…", "chart-gantt", files.choose_run),
         ]
-        examples = [
-            Entry(each.name, each.summary, partial(_read, each.path), partial(files.open_example, each.name))
-            for each in sorted(list_examples(), key=lambda each: _place_of(each.name))
-        ]
-        page = WelcomePage(starts, {"Examples": examples})
+        page = WelcomePage(starts, sections(files.open_example, self._labs.start))
         page.recent_chosen.connect(files.open_recent)
         self._place.addWidget(page)
         return page
@@ -61,13 +53,3 @@ class HelpMenu(QObject):
     def _show_about(self) -> None:
         detail = f"Draw an MPI program, press Run, and see where the time went.\n\nIt uses Qt {qVersion()}."
         dialogs.choose(self._place, f"Rankloom {version('rankloom')}", detail, ["Close"])
-
-
-def _place_of(name: str) -> int:
-    """The simplest come first."""
-    first = ("ring", "pi", "farm", "pipeline", "ping-pong", "mandelbrot", "heat", "life")
-    return first.index(name) if name in first else len(first)
-
-
-def _read(path: Path) -> Drawing | str:
-    return load_drawing(path).drawing

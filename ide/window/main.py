@@ -89,7 +89,7 @@ class MainWindow(QMainWindow):
         self._fill_status_bar()
         self.setCentralWidget(self.studies)
         self.labs = LabMenu(self, self.menuBar().addMenu("&Lab"))
-        self.help = HelpMenu(self.menuBar().addMenu("&Help"), self.studies, self.files)
+        self.help = HelpMenu(self.menuBar().addMenu("&Help"), self.studies, self.files, self.labs)
         self.remembered = Remembered(self, self.projector)
         dress(self)
         self.setWindowIcon(icon("graph-outline", "#009e73"))
