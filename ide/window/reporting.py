@@ -1,5 +1,6 @@
 """File > Export a report: of the study if that is in sight, or else of the run whose results are open."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -27,7 +28,7 @@ class ReportExporter(QObject):
         self._run: RunResult | None = None  # also one that left no trace, and so has no results
         self._index: Index | None = None
         self.worker, self._progress = Worker(self), Progress()
-        runner.busy_changed.connect(lambda busy: busy and self.forget())
+        runner.busy_changed.connect(lambda busy: self.forget() if busy else None)
 
     def remember(self, run: ShownRun) -> None:
         self._run, self._index = run.result, run.results.index if run.results else None
@@ -46,9 +47,9 @@ class ReportExporter(QObject):
             self.told.emit("The last report is still being written.")
             return
         if self._study.isVisible() and study and folder:
-            name, compose = study.design.name, lambda: reporter.of_study(folder)
+            name, compose = study.design.name, partial(reporter.of_study, folder)
         elif run:
-            name, compose = run.manifest.name, lambda: reporter.of_run(run, index)
+            name, compose = run.manifest.name, partial(reporter.of_run, run, index)
         else:
             self.told.emit(NOTHING)
             return

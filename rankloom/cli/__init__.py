@@ -13,6 +13,7 @@ from groundwork.progress import Cancelled
 from rankloom import __version__
 from rankloom.cli import (
     checking,
+    completing,
     drawings,
     exporting,
     host_files,
@@ -31,7 +32,8 @@ from rankloom.cli import (
     views,
     window,
 )
-from rankloom.cli.streams import Exit, say, show, tell
+from rankloom.cli.helping import give_help
+from rankloom.cli.streams import Exit, erase_status, say, show, tell
 
 app = typer.Typer(
     add_completion=False,
@@ -53,7 +55,7 @@ app.command()(traces.summary)
 app.command()(traces.diagnose)
 app.command()(probing.probe)
 app.command(cls=running.WithProgramArguments)(searching.search)
-app.command(cls=views.ListingViews)(views.plot)
+app.command()(views.plot)
 app.command()(reporting.report)
 app.command()(views.compare)
 app.command(cls=running.WithProgramArguments)(scaling.scale)
@@ -67,6 +69,8 @@ hosts.app.command()(host_files.take)
 app.command()(hosts.doctor)
 app.add_typer(labs.app, name="lab")
 app.command()(labs.grade)
+app.command()(completing.completion)
+give_help(app)
 
 
 @app.callback(invoke_without_command=True)
@@ -84,8 +88,12 @@ def _start(
 def main() -> None:
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
     atexit.register(gc.freeze)  # or all of them would be visited once more on the way out
+    atexit.register(erase_status)
     try:
-        app(prog_name="rankloom")
+        if sys.argv[1:2] == [completing.REQUEST] and len(sys.argv) > 2:
+            show(completing.answer(app, *sys.argv[2:4]))
+        else:
+            app(prog_name="rankloom")
     except Cancelled:
         say("Stopped.")
         sys.exit(Exit.INTERRUPTED)

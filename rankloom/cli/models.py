@@ -8,6 +8,7 @@ import typer
 
 from groundwork.errors import UserError
 from groundwork.findings import Place
+from rankloom.cli.bar import begin
 from rankloom.cli.opening import opened
 from rankloom.cli.options import ChangesOption, HostOption, JsonOption, TraceArgument, given_changes
 from rankloom.cli.streams import say, show, tell_notes
@@ -85,6 +86,7 @@ def predict(
     what_if = WhatIf(latency, bandwidth, speed, step, step_speed, float(balanced), untraced, ranks_per_node)
     model, source = find_machine(machine), opened(path)
     trace = source.required_trace()
+    begin("Replaying the run")
     predicted = replaying.predict(Index(trace), model, what_if)
     run = folder and save_prediction(source, predicted, model, folder)
     figures = summarise(predicted)

@@ -13,11 +13,11 @@ from rankloom.cli.streams import tell_notes
 if TYPE_CHECKING:
     from remote.job import Recording
 
-_CLASSES = "point-to-point, collective, synchronisation, one-sided, io, management, user"
+CLASSES = "point-to-point, collective, synchronisation, one-sided, io, management, user"
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) *([kmgt]?)(?:i?b)?")
 
 RecordOption = Annotated[
-    list[str] | None, typer.Option("--record", metavar="CLASS,...", help=f"Record only some of: {_CLASSES}.")
+    list[str] | None, typer.Option("--record", metavar="CLASS,...", help=f"Record only some of: {CLASSES}.")
 ]
 LimitOption = Annotated[
     str | None,

@@ -7,6 +7,7 @@ import typer
 
 from groundwork.errors import UserError
 from groundwork.words import counted, format_seconds
+from rankloom.cli.bar import begin
 from rankloom.cli.options import DrawingArgument, RanksOption, SettingsOption
 from rankloom.cli.parameters import given_parameters
 from rankloom.cli.running import FolderOption
@@ -36,7 +37,6 @@ def simulate(
 ) -> None:
     """Execute a drawing in simulated time, with no compiler and no MPI."""
     from codegen.storage.files import load_drawing
-    from groundwork.progress import Progress
     from ide.workflows.simulating import SimulationRequest, simulate_drawing
     from rankloom.cli.traces import tell_findings
     from viz.analysis.machines.files import DEFAULT
@@ -47,7 +47,7 @@ def simulate(
     request = SimulationRequest(
         source.drawing, ranks, source, parameters, machine or DEFAULT, like or (), assumed, folder, threads
     )
-    result = simulate_drawing(request, Progress())
+    result = simulate_drawing(request, begin("Simulating"))
     trace = result.required_trace()
     tell_findings(result)
     tell_notes(result.notes)

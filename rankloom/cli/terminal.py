@@ -15,12 +15,12 @@ from typing import TypeVar
 
 from groundwork.errors import UserError
 from groundwork.progress import Cancelled, Progress
-from rankloom.cli.streams import say, show, write
+from rankloom.cli.bar import Bar
+from rankloom.cli.streams import erase_status, say, show, write
 from remote.job import Answer, Observer, Question, Stream
 
 Result = TypeVar("Result")
 
-_ERASE_LINE = b"\r\x1b[K"
 _INPUT_CHUNK = 8 << 20
 _SAME_INTERRUPT = 1.0  # seconds; programs such as `timeout` send their signal twice
 
@@ -35,7 +35,7 @@ class Terminal(Observer):
         self.output_error: OSError | None = None
         self._chores: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._on_screen = bool(sys.stderr and sys.stderr.isatty())
-        self._stage_shown = self._in_mid_line = False
+        self._bar, self._in_mid_line = Bar(), False
         self._interrupted_at: float | None = None
 
     def attend(self, work: Callable[[], Result]) -> Result:
@@ -63,7 +63,6 @@ class Terminal(Observer):
         return result.result()
 
     def output(self, stream: Stream, data: bytes) -> None:
-        self._erase_stage()
         file = sys.stdout if stream == "stdout" else sys.stderr
         try:
             write(file, data)
@@ -138,20 +137,11 @@ class Terminal(Observer):
             raise Cancelled
 
     def _show_stage(self, stage: str, fraction: float | None) -> None:
-        if self._on_screen and not self._in_mid_line:
-            self._erase_stage()
-            share = "" if fraction is None else f" {fraction:.0%}"
-            say(f"{stage.partition(': ')[0]}...{share}", end="")  # a reason could wrap, and comes as a notice
-            self._stage_shown = True
-
-    def _erase_stage(self) -> None:
-        if self._stage_shown:
-            self._stage_shown = False
-            with suppress(OSError):
-                write(sys.stderr, _ERASE_LINE)
+        if not self._in_mid_line:
+            self._bar.show(stage.partition(": ")[0], fraction)  # a reason comes as a notice
 
     def _begin_line(self) -> None:
-        self._erase_stage()
+        erase_status()
         if self._in_mid_line:
             self._in_mid_line = False
             say("")

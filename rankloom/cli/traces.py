@@ -8,6 +8,7 @@ import typer
 
 from groundwork.errors import UserError
 from groundwork.words import counted
+from rankloom.cli.bar import begin
 from rankloom.cli.opening import opened
 from rankloom.cli.options import JsonOption, TraceArgument
 from rankloom.cli.streams import Exit, labelled, show, tell, tell_notes
@@ -29,6 +30,7 @@ def summary(path: TraceArgument, as_json: JsonOption = False) -> None:
         show(describe_study(load_study(folder)))
         return
     trace = opened(path).required_trace()
+    begin("Summing up")
     figures = summarise(trace)
     show(json.dumps(figures, indent=2) if as_json else worded(trace, describe_summary(figures)))
     tell_notes(trace.notes)
@@ -40,6 +42,7 @@ def diagnose(path: TraceArgument, as_json: JsonOption = False) -> None:
     from viz.analysis.index import Index
 
     result = opened(path)
+    begin("Looking for findings")
     diagnosis = diagnose_run(result.manifest, Index(result.required_trace()))
     findings = [found.finding for found in diagnosis.findings]
     if as_json:

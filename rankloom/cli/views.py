@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from groundwork.errors import UserError
 from groundwork.words import format_seconds
+from rankloom.cli.bar import begin
 from rankloom.cli.opening import opened
 from rankloom.cli.options import JsonOption, TraceArgument
 from rankloom.cli.streams import say, show, tell_notes
@@ -29,19 +29,6 @@ Dark = Annotated[bool, typer.Option("--dark", help="Draw on a dark ground.")]
 Size = Annotated[
     str | None, typer.Option("--size", metavar="WxH", help="1200x675 by default. A PNG has twice as many pixels.")
 ]
-
-
-class ListingViews(TyperCommand):
-    """The views are imported only when help is asked for."""
-
-    def format_epilog(self, context: Any, formatter: Any) -> None:
-        from viz.views.catalogue import VIEWS
-        from viz.views.scaling.views import STUDY_VIEWS
-
-        with formatter.section("Views"):
-            formatter.write_dl([(view.name, view.purpose) for view in VIEWS])
-        with formatter.section("Views of a study"):
-            formatter.write_dl([(view.name, view.purpose) for view in STUDY_VIEWS])
 
 
 def plot(
@@ -80,6 +67,7 @@ def plot(
     if last is not None and last <= (first or 0):
         raise UserError("The range is empty.", "Give a later time with --to.")
     focus = Focus(first or 0, max(1, min(last or trace.duration, trace.duration)))
+    begin("Drawing the view")
     plot_view(kind(Index(trace)), file, replace(page, focus=focus, title=run.manifest.name))
     tell_notes(trace.notes)
     say(f"Wrote {file}")

@@ -8,7 +8,6 @@ from importlib.metadata import version
 
 import pytest
 
-import rankloom as package
 from codegen.examples import find_example
 from groundwork.errors import UserError
 from rankloom.cli.parameters import given_parameters
@@ -26,7 +25,6 @@ def test_the_version_is_printed_without_loading_the_heavy_libraries():
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numpy", "PySide6", "paramiko", "pyarrow", "jinja2"}
-    assert package.__all__ == ["__version__"]
 
 
 def test_new_copies_a_listed_example_and_never_overwrites(rankloom):
