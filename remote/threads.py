@@ -19,17 +19,23 @@ _OPENMP = re.compile(
     rb"(?im)^[ \t]*(#[ \t]*pragma[ \t]+omp\b|#[ \t]*include[ \t]*[<\"]omp\.h|[!c*]\$omp\b|(!\$[ \t]+)?use[ \t]+omp_lib)"
 )
 _TBB = re.compile(rb"(?m)^[ \t]*#[ \t]*include[ \t]*[<\"](oneapi/)?tbb[/.]")
+_DIRECTIVE = re.compile(
+    rb"(?m)^[ \t]*#[ \t]*(?:ifndef[ \t]+(?P<guard>\w+)\s+#[ \t]*define[ \t]+(?P=guard)\b"
+    rb"|(?P<opens>if)|(?P<closes>endif)|.*)"
+)
 _PTHREADS = re.compile(rb"(?m)^[ \t]*#[ \t]*include[ \t]*<(pthread\.h|threads\.h|thread|future)>")
 _LACKS = (
     (
         rb"tbb/\w+\.h'?(: No such file| file not found)|cannot find -ltbb|library '?tbb'? not found",
         "oneTBB",
         "libtbb-dev",
+        "choose the language C if this is a drawing: its parallel loops need only OpenMP",
     ),
     (
         rb"omp\.h'?(: No such file| file not found)|cannot find -lg?omp|unsupported option '-fopenmp'",
         "OpenMP",
         "libomp-dev",
+        "build your own sources without it, with the flag -fno-openmp",
     ),
 )
 
@@ -46,10 +52,24 @@ class Uses(NamedTuple):
 
 
 def threads_in(texts: Iterable[bytes], flags: Sequence[str]) -> Uses:
-    joined = b"\n".join(text.removeprefix(b"\xef\xbb\xbf") for text in texts)
+    texts = [text.removeprefix(b"\xef\xbb\xbf") for text in texts]
+    joined = b"\n".join(texts)
     stated = [flag for flag in flags if _OPENMP_FLAG.fullmatch(flag)]
     openmp = stated[-1] != "-fno-openmp" if stated else bool(_OPENMP.search(joined))
-    return Uses(openmp, "-ltbb" in flags or bool(_TBB.search(joined)), bool(_PTHREADS.search(joined)))
+    return Uses(openmp, "-ltbb" in flags or any(map(_always_includes_tbb, texts)), bool(_PTHREADS.search(joined)))
+
+
+def _always_includes_tbb(text: bytes) -> bool:
+    """Under an #if it is an option, and the program may be meant to build where there is no TBB."""
+    is_optional: list[bool] = []
+    for found in _DIRECTIVE.finditer(text) if _TBB.search(text) else ():
+        if found["guard"] or found["opens"]:
+            is_optional.append(not found["guard"])
+        elif found["closes"]:
+            del is_optional[-1:]
+        elif _TBB.match(found[0]) and not any(is_optional):
+            return True
+    return False
 
 
 def threads_used(program: Program) -> Uses:
@@ -77,9 +97,8 @@ def needs_observer(program: Program) -> bool:
 
 def refuse_if_lacking(site: Site, log: bytes) -> None:
     """For the log of a build that failed."""
-    for pattern, name, package in _LACKS:
+    for pattern, name, package, otherwise in _LACKS:
         if re.search(pattern, log):
-            otherwise = "choose C, whose parallel loops need only OpenMP, if this is a drawing" * (name == "oneTBB")
             raise site.missing(f"{name}, which this program needs for its threads", package, otherwise)
 
 

@@ -127,6 +127,10 @@ use_unpacked() {
             export CPLUS_INCLUDE_PATH="$unpacked/usr/include/c++/${folder##*/}:$folder${headers:+:$headers}"
         done
     fi
+    if [ -d "$unpacked/usr/include/tbb" ]; then
+        export CPLUS_INCLUDE_PATH="${CPLUS_INCLUDE_PATH:+$CPLUS_INCLUDE_PATH:}$unpacked/usr/include"
+        export LIBRARY_PATH="$LD_LIBRARY_PATH"
+    fi
     if [ -d "$unpacked/usr/lib/git-core" ]; then export GIT_EXEC_PATH="$unpacked/usr/lib/git-core"; fi
     if [ -d "$unpacked/usr/share/X11/xkb" ]; then export XKB_CONFIG_ROOT="$unpacked/usr/share/X11/xkb"; fi
     if [ -d "$unpacked/etc/fonts" ]; then

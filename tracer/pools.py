@@ -16,7 +16,7 @@ CHUNK = "chunk"  # the region around each chunk of a drawing's parallel loop
 ARENA = "TBB arena"  # from TBB's observer: the thread works, or looks for work
 IDLE = "Idle"
 
-_SHORTEST_IDLE = 2_000  # nanoseconds; the way from one chunk to the next takes less
+SHORTEST_IDLE = 2_000  # nanoseconds; the way from one chunk to the next takes less
 _LONGEST_PAUSE = 50_000  # between chunks that still belong to one loop
 _NAMING_INTERVALS = {"call", "send", "receive", "open_call", "send_done", "post", "probe", "done", "blocks"}
 
@@ -189,7 +189,7 @@ class _Additions:
         self.parts.append(Intervals.of(**{k: np.broadcast_to(v, len(wanted))[wanted] for k, v in columns.items()}))
         self.places.append(before[wanted])
 
-    def idle(self, before: Ints, start: Ints, end: Ints, shortest: int = _SHORTEST_IDLE, **columns: Any) -> None:
+    def idle(self, before: Ints, start: Ints, end: Ints, shortest: int = SHORTEST_IDLE, **columns: Any) -> None:
         self.add(end - start >= shortest, before, start=start, end=end, region=self._idle, **columns)
 
 

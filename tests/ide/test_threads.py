@@ -1,8 +1,8 @@
 from PySide6.QtCore import Qt
 
 from tests.ide.person import CONTROL
+from tests.ide.test_results import words
 from tests.support import need
-from viz.views.scene import Text
 
 
 def test_a_parallel_loop_is_drawn_mended_and_undone(person):
@@ -23,7 +23,7 @@ def test_a_parallel_loop_is_drawn_mended_and_undone(person):
     assert person.labels("node")[0] == "parallel i in range(100)"
 
 
-def test_the_queens_run_on_tbb_and_show_their_threads(person, qtbot):
+def test_the_queens_run_on_tbb_and_show_their_threads(person):
     need("mpicxx", "mpiexec")
     person.window.files.open_example("queens")
     person.fill(person.window.settings.ranks, "2")
@@ -33,8 +33,4 @@ def test_the_queens_run_on_tbb_and_show_their_threads(person, qtbot):
     results = person.panes.results
     results.choose("threads")
 
-    def words():
-        picture = results.page()[1].picture()
-        return {shape.text for shape in picture.shapes if isinstance(shape, Text)} if picture else set()
-
-    qtbot.waitUntil(lambda: {"Rank 0 main", "Rank 1 thread 1", "Imbalance"} <= words(), timeout=20_000)
+    assert {"Rank 0 main", "Rank 1 thread 1", "Imbalance"} <= set(words(person, results.view_pane))

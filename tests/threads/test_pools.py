@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from tracer.consistency import check_trace
 from tracer.pools import ARENA, CHUNK, with_pools
 from tracer.trace import NONE, Collectives, Intervals, Ranks, Regions, Role, State, Threads, Trace
+from viz.analysis.index import Index
 from viz.analysis.nesting import computing_time, time_outside_mpi
+from viz.analysis.threads import thread_summary
 
 STEP, WORK, INNER, MARK, CALL, IN_ARENA = range(6)
 REGIONS = Regions.of(
@@ -54,6 +56,12 @@ def test_a_worker_computes_only_in_its_chunks(steps, workers, exited, given):
     assert computing_time(trace)[1:].tolist() == [UNIT * sum(b - a for a, b in own) for own in chunks] + [0] * spare
     assert time_outside_mpi(trace)[0] == (END - 1) * UNIT
     assert trace.intervals.region[trace.collectives.call].tolist() == [CALL]
+
+
+def test_the_way_from_one_tiny_chunk_to_the_next_is_neither_imbalance_nor_serial_work():
+    chunks = [(start, start + 0.1, WORK, 0, NONE) for start in np.arange(0, END, 0.25)]
+    figures = thread_summary(Index(with_pools(trace_of(chunks, chunks), np.zeros(2, bool))))
+    assert figures["balance"] == 1 and figures["serial"] < 0.01
 
 
 def test_a_thread_that_calls_mpi_is_no_worker():

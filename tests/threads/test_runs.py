@@ -41,6 +41,7 @@ from viz.views.focus import Focus
 
 PROGRAMS = Path(__file__).with_name("programs")
 QUEENS = load_drawing(find_example("queens").path).drawing
+MPIEXEC = "mpiexec --allow-run-as-root --oversubscribe --mca pml ob1 --bind-to none"
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
 two_cores = pytest.mark.skipif(CORES < 2, reason="it takes two cores")
 
@@ -148,7 +149,7 @@ def test_pthreads_that_come_and_go():
 @two_cores
 def test_threads_of_a_rank_that_is_bound_to_one_core():
     need("taskset")
-    launcher = f"taskset -c {min(os.sched_getaffinity(0))} mpiexec --allow-run-as-root --mca pml ob1 --bind-to none"
+    launcher = f"taskset -c {min(os.sched_getaffinity(0))} {MPIEXEC}"
     found = findings(by_hand("planted.c", "spin", threads="3", launcher=launcher).trace)
     assert "bound to 1 core with its 3 threads" in found["threads_without_cores"].message
     assert "thread_imbalance" not in found
@@ -191,9 +192,8 @@ def test_untraced_ranks_are_left_unbound_too(tmp_path, monkeypatch):
     (tmp_path / "taskset").write_text(f'#!/bin/sh\necho "$2" >>{tmp_path}/asked\nexec {shutil.which("taskset")} "$@"\n')
     (tmp_path / "taskset").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    result = run_sources(
-        SourcesRequest([PROGRAMS / "placed.c"], Launch(2, trace=False), PROGRAMS), Observer(), Progress()
-    )
+    launch = Launch(2, trace=False, changes={"launcher": MPIEXEC})  # by its full path it would put /usr/bin first
+    result = run_sources(SourcesRequest([PROGRAMS / "placed.c"], launch, PROGRAMS), Observer(), Progress())
     assert [line.split()[1] for line in result.folder.stdout.read_text().splitlines()] == [str(CORES)] * 2
     assert set(map(str, sorted(os.sched_getaffinity(0))[:2])) <= set((tmp_path / "asked").read_text().split())
 
@@ -213,6 +213,8 @@ def program(text, *flags, name="a.cpp"):
         (program(b"// #pragma omp parallel"), []),
         (program(b"  !$OMP PARALLEL DO", name="a.f90"), ["-fopenmp"]),
         (program(b'#include "tbb/tbb.h"'), ["-pthread", "-ltbb"]),
+        (program(b"#ifndef A_H\r\n#define A_H\r\n#if X\n#endif\n#include <tbb/tbb.h>\n#endif"), ["-pthread", "-ltbb"]),
+        (program(b"#ifdef WITH_TBB\n#include <tbb/tbb.h>\n#endif"), []),
         (program(b"#include <thread>"), ["-pthread"]),
     ],
 )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracer.pools import ARENA, CHUNK, chunks_of, merged, teams_of
+from tracer.pools import ARENA, CHUNK, SHORTEST_IDLE, chunks_of, merged, teams_of
 from tracer.table import Floats, Ints
 from tracer.trace import NONE, State, Trace
 from viz.analysis.index import Index
@@ -88,8 +88,8 @@ def _loop(trace: Trace, step: int, region: int, shares: list[tuple[Team, Ints]],
     intervals, names, work, span, room, lost = trace.intervals, trace.regions.name, 0, 0, 0, {}
     for team, rows in shares:
         starts, ends = intervals.start[rows].clip(start, end), intervals.end[rows].clip(start, end)
-        first, last = merged(starts, ends)
-        own, long = int((ends - starts).sum()), int((last - first).sum())
+        apart = np.searchsorted(team.threads, intervals.thread[rows]) * (end + 2 * SHORTEST_IDLE)  # threads end to end
+        own, long = _covered(starts + apart, ends + apart), _covered(starts, ends)
         work, span, room, lost[team.rank] = work + own, span + long, room + long * team.size, long - own / team.size
     rows = np.concatenate([rows for _, rows in shares])
     rows = rows[np.argsort(intervals.start[rows] - intervals.end[rows], kind="stable")]
@@ -97,10 +97,16 @@ def _loop(trace: Trace, step: int, region: int, shares: list[tuple[Team, Ints]],
     return Loop(str(name), rows, work, span, room, lost, names[region] != ARENA)
 
 
+def _covered(starts: Ints, ends: Ints) -> int:
+    first, last = merged(starts, ends, SHORTEST_IDLE)
+    return int((last - first).sum())
+
+
 def serial_stretches(index: Index, team: Team, start: int, end: int) -> tuple[Ints, Ints, Ints]:
     """The starts and ends of the stretches with no chunk under way, and how long the main thread computed in each."""
     intervals, activity = index.trace.intervals, index.activity
-    first, last = merged(intervals.start[team.chunks].clip(start, end), intervals.end[team.chunks].clip(start, end))
+    starts, ends = (times[team.chunks].clip(start, end) for times in (intervals.start, intervals.end))
+    first, last = merged(starts, ends, SHORTEST_IDLE)
     edges = np.concatenate([[start], np.column_stack([first, last]).ravel(), [end]])
     computing = activity.spans.get(State.COMPUTE)
     times = computing.between(activity.key(int(team.threads[0]), edges))[::2] if computing else 0 * edges[::2]

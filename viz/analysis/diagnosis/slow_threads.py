@@ -6,7 +6,7 @@ import numpy as np
 
 from groundwork.findings import Finding
 from groundwork.words import counted
-from tracer.pools import CHUNK, merged
+from tracer.pools import CHUNK, SHORTEST_IDLE, merged
 from tracer.trace import NONE, Role
 from viz.analysis.causes.places import Places, place_of
 from viz.analysis.diagnosis.setting import Setting
@@ -68,7 +68,7 @@ def _imbalance(index: Index, loop: Loop) -> Diagnosed | None:
     ranks = tuple(rank for rank, time in loop.lost.items() if time >= delay / 4)
     team = next(team for team in index.shared(teams) if loop.lost.get(team.rank) == delay)
     rows = loop.chunks[np.isin(intervals.thread[loop.chunks], team.threads)]
-    first, last = merged(intervals.start[rows], intervals.end[rows])
+    first, last = merged(intervals.start[rows], intervals.end[rows], SHORTEST_IDLE)
     longest, case = int(rows[0]), int(np.searchsorted(first, intervals.start[rows[0]], "right")) - 1
     length, span = int(intervals.end[longest] - intervals.start[longest]), int(last[case] - first[case])
     together = np.count_nonzero((intervals.start[rows] >= first[case]) & (intervals.end[rows] <= last[case]))
@@ -117,6 +117,8 @@ def _serial_part(index: Index, found: list[Team]) -> Iterator[Diagnosed]:
         f"Shared among the threads, it would save {setting.in_words(sum(lost.values()))}."
     )
     advice = "Put that work into a parallel loop too, or use more ranks with fewer threads each."
+    if place < places.count and place in places.number[worst.chunks]:  # within a parallel step, but in no chunk
+        advice = "That time goes into waking and joining the threads: give the loop more work, or make it a for step."
     finding = Finding("serial_part", message, advice, spot.where, severity, ranks, sum(lost.values()) / 1e9)
     is_marked = place < places.count and trace.regions.role[trace.intervals.region[example]] != Role.CALL
     rows = np.flatnonzero(places.number == place)[:MOST_EVIDENCE] if is_marked else worst.chunks[:0]
