@@ -42,7 +42,8 @@ class Following(QObject):
     def _grow(self, view: Timeline) -> None:
         first = self.live.timeline.view is None
         self.live.grow(view)
-        if first:
+        page = self._panes.results.pages.currentWidget()
+        if first and not (page.objectName() == "probes" and page.isVisible()):
             self._bring_forward()
 
     def _show_deadlock(self, found: object) -> None:

@@ -17,6 +17,7 @@ from ide.classroom.menu import LabMenu
 from ide.document import Document
 from ide.jobs.following import Following
 from ide.predicting.actions import PredictionActions
+from ide.probes.probing import Probing
 from ide.properties.form import plain_label
 from ide.running import Runner, ShownRun
 from ide.simulating.action import SimulateAction
@@ -82,6 +83,7 @@ class MainWindow(QMainWindow):
             target.installEventFilter(self)
         self.feedback = Feedback(document, panes, self.settings)
         self.following = Following(panes, self.runner, self.files, self.feedback)
+        self.probing = Probing(self, run_menu)
         self.exporter = Exporter(self, document, self.feedback, panes.ranks, self.settings.ranks.value)
         self.reports = ReportExporter(self, self.runner, self.studies.pane)
         self.status = plain_label("", "hint")
@@ -146,6 +148,7 @@ class MainWindow(QMainWindow):
         self.help.close()
         self.feedback.close()
         self.predicting.close()
+        self.probing.close()
         self.reports.close()
         self.labs.close()
         self.studies.pane.shut_down()

@@ -51,7 +51,7 @@ class Places:
     def chain_at(self, module: str, address: int) -> list[Site]:
         """The functions that were inlined into each other there, the innermost first, but for the system's."""
         lines = self._frames.get((module, address), [])
-        chain = [self._innermost(lines[at : at + 2]) for at in range(0, len(lines), 2)]
+        chain = [self._innermost(lines[at : at + 2]) for at in range(0, len(lines) - 1, 2)]
         return [site for site in chain if not site.file.startswith(("/usr/include/", "/usr/lib/"))] or chain[-1:]
 
     def relative(self, path: str) -> str:

@@ -107,7 +107,9 @@ class Listener:
             sites = {number: chain[-1] for number, chain in chains.items() if chain and chain[-1].line}
             listed = [replace(f, file=sites[f.id].file, line=sites[f.id].line) if f.id in sites else f for f in listed]
             listed = [replace(each, name=plain_name(each.name, is_fortran(each.file))) for each in listed]
-            listed = [each for each in listed if each.file or not each.name.startswith("_")]  # the C library's start
+            # The C library's start and MPI's own bindings are none of the user's business.
+            listed = [each for each in listed if each.file or not each.name.startswith("_")]
+            listed = [each for each in listed if not each.name.startswith(("MPI::", "PMPI::"))]
         else:
             places = self._places(f"root\t{root}\n".encode())
             listed = [replace(each, file=places.relative(each.file)) for each in listed]

@@ -155,7 +155,7 @@ RL_SELDOM rl_spot rl_look_at_main(void)
     return spot;
 }
 
-/* A longjmp says nothing. But the next call from where it landed overwrites the stub's address on the stack. */
+/* A call may be left in a way that nothing tells us of. Sooner or later the stub's address is overwritten then. */
 RL_SELDOM void rl_look_at_timers(rl_prober *prober)
 {
     for (int index = 0; prober->open && index < RL_MOST_PROBES; index++) {

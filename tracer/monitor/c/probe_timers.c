@@ -151,7 +151,7 @@ __attribute__((noinline)) void __cyg_profile_func_enter(void *function, void *ca
 {
     int index = rl_probe_for((uintptr_t)function);
     if (RL_RARELY(index >= 0))
-        rl_switched_enter(index, (uintptr_t)__builtin_frame_address(0), (uintptr_t)caller);
+        rl_switched_enter(index, (uintptr_t)__builtin_dwarf_cfa(), (uintptr_t)caller);
 }
 
 __attribute__((noinline)) void __cyg_profile_func_exit(void *function, void *caller)
@@ -159,5 +159,5 @@ __attribute__((noinline)) void __cyg_profile_func_exit(void *function, void *cal
     int index = rl_probe_for((uintptr_t)function);
     (void)caller;
     if (RL_RARELY(index >= 0))
-        rl_switched_leave(index, (uintptr_t)__builtin_frame_address(0));
+        rl_switched_leave(index, (uintptr_t)__builtin_dwarf_cfa());
 }

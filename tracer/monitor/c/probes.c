@@ -16,6 +16,7 @@
 #include "probe_symbols.c"
 #include "probe_timers.c"
 #include "probe_patches.c"
+#include "probe_jumps.c"
 #include "probe_samples.c"
 #include "probe_reports.c"
 #include "probe_python.c"

@@ -1,0 +1,1 @@
+"""The pane for probing the job that the window follows."""

@@ -1,0 +1,76 @@
+"""What the chosen probes measure, while it comes in."""
+
+from collections.abc import Mapping
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent
+
+from ide.theme import colours
+from viz.analysis.probes import Courses
+
+_COLOURS = ("#3f7fd9", "#e0662f", "#1fa187", "#b565d8", "#c9a400", "#d64570", "#3cb8d6", "#8c7b6b")
+METRICS = ("Share of the time (%)", "Calls a second", "Time of a call (µs)")
+_LONGEST_NAME, _GAP = 28, 2.0
+
+
+class ProbePlot(pg.PlotWidget):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False)
+        self.setAccessibleName("What the probes measure")
+        self.curves: dict[tuple[int, int], pg.PlotDataItem] = {}
+        self._legend = self.addLegend(offset=(8, 2), colCount=2, verticalSpacing=-4)
+        self.setMouseEnabled(x=False, y=False)
+        self.hideButtons()
+        self.showGrid(y=True, alpha=0.15)
+        self._metric = 0
+        self._follow_theme()
+
+    def show_courses(self, courses: Courses, names: Mapping[int, str], metric: int) -> None:
+        """Of more curves than there are colours, the highest."""
+        series = {}
+        for number in names:
+            for rank, course in courses.by_function.get(number, {}).items():
+                times, values = list[float](), list[float]()
+                for time, span, calls, seconds in course.points:
+                    value = (seconds is not None and 100 * seconds / span, calls / span)[metric == 1]
+                    if metric == 2:
+                        value = 1e6 * seconds / calls if seconds is not None and calls else False
+                    if value is not False:
+                        if times and time - span - times[-1] > _GAP:  # the probe was off
+                            times, values = [*times, time - span], [*values, float("nan")]
+                        times.append(time)
+                        values.append(value)
+                if times:
+                    series[number, rank] = times, values
+        highest = sorted(series, key=lambda key: -sum(value for value in series[key][1][-8:] if value > 0))
+        keys = sorted(highest[: len(_COLOURS)])
+        if keys != list(self.curves) or metric != self._metric:
+            self.clear()
+            self.curves, self._metric = {}, metric
+            for (number, rank), colour in zip(keys, _COLOURS, strict=False):
+                name = names[number] if len(names[number]) <= _LONGEST_NAME else f"…{names[number][-_LONGEST_NAME:]}"
+                label = name.replace("&", "&amp;").replace("<", "&lt;")
+                self.curves[number, rank] = self.plot(name=f"{label}, rank {rank}", pen=pg.mkPen(colour, width=2))
+            self._follow_theme()
+        for key, curve in self.curves.items():
+            curve.setData(*series[key], connect="finite")
+        top = max((value for key in keys for value in series[key][1] if value > 0), default=1)
+        self.setYRange(0, top * (1.15 + 0.12 * ((len(keys) + 1) // 2)), padding=0.02)  # with room for the legend
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and "_metric" in vars(self):
+            self._follow_theme()
+
+    def _follow_theme(self) -> None:
+        look = colours()
+        self.setBackground(look.base)
+        self._legend.setLabelTextColor(look.text)
+        for _, label in self._legend.items:
+            label.setText(label.text, color=look.text)
+        for side, title in (("left", METRICS[self._metric]), ("bottom", "Time since the start (s)")):
+            axis = self.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(look.border)
+            axis.setTextPen(look.muted)
+            axis.setLabel(title, color=look.muted)
