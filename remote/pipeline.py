@@ -70,6 +70,8 @@ def run_connected(
     if standalone.is_standalone(job.program, host):
         site = standalone.standalone_site(site, job.program.language == "cpp", progress)
         job = replace(job, ranks=1, program=standalone.with_options(job.program, site))
+    elif host.is_target:
+        observer.notice("This program needs MPI, so the host's 'cc' and 'runner' are not used.")
     if warning := site.login_node_warning:
         observer.notice(f"{warning.message} {warning.advice}")
     site = with_threads_settled(site, job.program, job.ranks)

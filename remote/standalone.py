@@ -17,16 +17,20 @@ from remote.site import Site
 from tracer.libraries import TASKS_SUFFIX
 
 STANDALONE = "standalone"  # the linkage in a job's record
+_OF_MPI = {"mpi.h", "bsp.h", "rankloom.h"}
 _CPP = {"gcc": "g++", "clang": "clang++", "cc": "c++"}
 
 
 def is_standalone(program: Program, host: Host) -> bool:
     """One that records tasks is. So is any C or C++ that shows no sign of MPI, on a host for such programs."""
     if library_for(program) == "tasks":
+        if included_by(program) & _OF_MPI:
+            message = "rankloom_tasks.h is for programs without MPI, and this one includes mpi.h, bsp.h or rankloom.h."
+            raise UserError(message, "With MPI, mark regions through rankloom.h alone.")
         return True
     if not host.is_target or program.recipe == "command" or program.language in ("python", "fortran"):
         return False
-    return not included_by(program) & {"mpi.h", "bsp.h", "rankloom.h"} and not any(
+    return not included_by(program) & _OF_MPI and not any(
         b"MPI_" in text or b"mpi_init" in text.lower() for text in program.files.values()
     )
 

@@ -35,7 +35,7 @@ from viz.analysis.scaling.study import study_folder
 
 _DRAWINGS = f"Drawings (*{SUFFIX})"
 _YAML = (".yaml", ".yml")
-_TRACES = "*.otf2 *.prv *.gz *.trace *.paje *.json *.alog *.log *.clog *.clog2 *.trf"
+_TRACES = "*.otf2 *.prv *.gz *.trace *.paje *.json *.alog *.log *.clog *.clog2 *.trf *.rltasks"
 _OPENED = " ".join(
     [f"*{SUFFIX}", "run.json", "study.json", *(f"*{suffix}" for suffix in SOURCE_SUFFIXES), *BUILD_FILES]
 )

@@ -60,6 +60,13 @@ def test_h_is_exact_whichever_rank_leaves_a_superstep_first(checked):
     assert np.bincount(trace.supersteps.number).tolist() == [3] * 9
     # Rank 2 gives two gets and a put in the third, and sends two tags with 16 bytes each in the seventh.
     assert superstep_profile(Index(trace)).h.tolist() == [0, 8, 12, 0, 12, 24, 40, 0, 0]
+    # As if the others had made all their calls before rank 0 left bsp_begin.
+    tables = {}
+    for name, rank in (("intervals", "thread"), ("threads", "rank"), ("supersteps", "rank")):
+        table = getattr(trace, name)
+        delay = (getattr(table, rank) == 0) * trace.duration
+        tables[name] = replace(table, start=table.start + delay, end=table.end + delay)
+    assert superstep_profile(Index(replace(trace, **tables))).h.tolist() == [0, 8, 12, 0, 12, 24, 40, 0, 0]
 
 
 @pytest.fixture(scope="module")

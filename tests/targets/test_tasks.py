@@ -13,8 +13,10 @@ import pytest
 from codegen.examples import find_example
 from groundwork.errors import UserError
 from groundwork.progress import Progress
+from ide.workflows.own_code import Launch, SourcesRequest, run_sources
 from ide.workflows.results import open_trace
 from remote.hosts import load_hosts
+from remote.job import Observer
 from tests.rankloom.command import Shell
 from tests.support import need
 from tests.targets.running import PROGRAMS, STRICT, findings, line_of, output, run
@@ -214,7 +216,13 @@ def test_a_program_that_hangs_crashes_or_records_nothing_is_told_so(tmp_path):
     assert output(result) == "x" and "Call rankloom_start" in result.manifest.findings[0].advice
 
 
-def test_a_host_s_tools_are_checked(powerpc, tmp_path):
+def test_what_cannot_run_is_refused(powerpc, tmp_path):
+    (both := tmp_path / "both.c").write_text('#include <mpi.h>\n#include "rankloom_tasks.h"\n')
+    with pytest.raises(UserError, match="is for programs without MPI"):
+        run(both, tmp_path)
+    with pytest.raises(UserError, match="number of ranks is missing"):
+        request = SourcesRequest([PROGRAMS / "semantics.c"], Launch(1), tmp_path, has_ranks=False)
+        run_sources(request, Observer(), Progress())
     with pytest.raises(UserError, match="The runner 'no-such-emulator' was not found"):
         run(SCRIPTED, tmp_path, host="lacking")
     Path(os.environ["RANKLOOM_HOSTS"]).write_text('[hosts.board]\ncc = "cc"\nuser = "ada"\n')

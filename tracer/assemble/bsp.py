@@ -21,7 +21,7 @@ def bsp_processes(threads: Sequence[RawThread]) -> int | None:
 
 def as_bsp(trace: Trace, started: int) -> Trace:
     """`started` counts the ranks that took no part too."""
-    trace = replace(trace, paradigm="bsp", supersteps=_supersteps(trace))
+    trace = replace(trace, paradigm="bsp", supersteps=supersteps_of(trace))
     notes = [worded(trace, note) for note in trace.notes]
     if idle := started - len(trace.ranks):
         notes.append(
@@ -40,7 +40,7 @@ def as_bsp(trace: Trace, started: int) -> Trace:
     return replace(trace, notes=tuple(notes))
 
 
-def _supersteps(trace: Trace) -> Supersteps:
+def supersteps_of(trace: Trace) -> Supersteps:
     """Each runs from the end of bsp_begin or of a bsp_sync to the end of the next such call, or of the thread."""
     intervals, threads, regions = trace.intervals, trace.threads, trace.regions
     is_edge = np.isin(regions.name, ("bsp_begin", "bsp_sync", "bsp_end")) & (regions.role == Role.CALL)

@@ -11,7 +11,7 @@ from viz.analysis.activity import main_threads
 from viz.analysis.index import Index
 
 # Nobody leaves these before all have entered.
-_SYNCHRONISING = re.compile(r"barrier|allreduce|allgather|alltoall|reduce_scatter|win_fence")
+_SYNCHRONISING = re.compile(r"barrier|allreduce|allgather|alltoall|reduce_scatter|win_fence|bsp_sync")
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,11 @@
 #ifndef RANKLOOM_BSP_H
 #define RANKLOOM_BSP_H
 
+/* Programs count on these, which the headers of other BSPlibs bring. */
+#include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -6,6 +6,7 @@ import numpy as np
 
 from groundwork.errors import UserError
 from groundwork.words import counted
+from tracer.assemble.bsp import supersteps_of
 from tracer.consistency import LATEST
 from tracer.pools import following_main_threads
 from tracer.table import Floats, Ints
@@ -49,6 +50,8 @@ def predict(index: Index, machine: Machine, what_if: WhatIf | None = None) -> Tr
         clock_error=None,
         overhead=None,
     )
+    if trace.paradigm == "bsp":
+        predicted = replace(predicted, supersteps=supersteps_of(predicted))
     return following_main_threads(trace, predicted)
 
 
