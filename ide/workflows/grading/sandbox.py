@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[3]
 
 _PACKAGES = ("groundwork", "tracer", "codegen", "remote", "viz", "ide", "rankloom")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/sys/devices/system")
-_OWN_ROOM, _SHARED_MEMORY = 8 * MEBIBYTE, 128 * MEBIBYTE
+_OWN_ROOM, _SHARED_MEMORY = 16 * MEBIBYTE, 128 * MEBIBYTE
 
 
 @dataclass(frozen=True)
