@@ -1,10 +1,10 @@
 """The one error of the API, and where the internal ones become it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from groundwork.errors import UserError
+from groundwork.findings import Place
 
 if TYPE_CHECKING:
     from groundwork.progress import Progress
@@ -25,18 +25,23 @@ class Error(Exception):
         self.findings: list[dict[str, Any]] = []
 
 
-@contextmanager
-def translated() -> Iterator[None]:
-    try:
-        try:
-            yield
-        except OSError as cause:
-            name = f"{cause.filename}: " if cause.filename else ""
-            raise UserError(f"{name}{cause.strerror or cause}.") from None
-    except UserError as cause:
-        error = Error(str(cause))
-        error.findings = [finding.as_json() for finding in cause.findings]
-        raise error from None
+class translated:
+    """A class, since contextlib would add its own frames to what a notebook prints."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, cause: BaseException | None, __: object) -> None:
+        if isinstance(cause, UserError | OSError):
+            raise _as_error(cause) from None
+
+
+def _as_error(cause: UserError | OSError) -> Error:
+    if isinstance(cause, OSError):
+        cause = UserError(f"{cause.strerror or cause}.", where=Place(cause.filename and str(cause.filename)))
+    error = Error(str(cause))
+    error.findings = [finding.as_json() for finding in cause.findings]
+    return error
 
 
 def attended(work: Callable[["Progress"], Result]) -> Result:

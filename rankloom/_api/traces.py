@@ -111,7 +111,7 @@ class Trace(Given):
         dark: bool = False,
     ) -> View:
         """A view as `rankloom plot` draws it, from `start` to `end`. A wrong name or option lists the right ones."""
-        from viz.report.plot import DARK, Page, lay_out, view_named
+        from viz.report.plot import DARK, Page, lay_out, trimmed, view_named
         from viz.views.focus import Focus
 
         with translated():
@@ -125,7 +125,8 @@ class Trace(Given):
             page = Page(Focus(first, last), as_values("options", options), self.name, size=_size(size))
             shown = View._blank()
             shown._view, shown._page = view, replace(page, theme=DARK) if as_flag("dark", dark) else page
-            shown._plot = lay_out(view, shown._page)
+            plot = lay_out(view, shown._page)
+            shown._plot = plot if size else trimmed(plot)
             return shown
 
     def report(self, path: AnyPath) -> None:
@@ -156,7 +157,7 @@ class View(Given):
     def _repr_svg_(self) -> str:
         from viz.report.svg import as_svg
 
-        return as_svg(*self._plot).decode()
+        return as_svg(*self._plot).decode().replace("<svg ", '<svg style="max-width:100%;height:auto" ', 1)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         from viz.report.png import as_png

@@ -14,6 +14,7 @@ from viz.report.png import DENSITY
 from viz.views.palette import Theme
 
 WIDTH = 960  # of a chart, in pixels. On A4 its letters are then 8 points high.
+NARROW_WIDTH = 440  # on a phone
 SEVERITY_WORDS = {"error": "Error", "warning": "Warning", "info": "Note"}
 MOST_CHARACTERS = 2000  # of any one text but a listing
 
@@ -49,7 +50,7 @@ class Table:
 class Chart:
     title: str
     caption: str
-    plot: Callable[[Theme], Plot]
+    plot: Callable[[Theme, int], Plot]  # of that width
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The font of pictures. It comes from a package, since a cluster may have no fonts and Pillow's own has no µ."""
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from io import BytesIO
 
@@ -21,5 +21,6 @@ def font_file(weight: str = "Regular") -> BytesIO:
     return BytesIO((files("font_roboto") / "files" / f"Roboto-{weight}.ttf").read_bytes())
 
 
+@lru_cache(4096)
 def text_width(text: str) -> float:
     return font(FONT_SIZE * _MEASURING_SCALE).getlength(text) / _MEASURING_SCALE

@@ -6,13 +6,13 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from viz.report.document import SEVERITY_WORDS, Document, legible
+from viz.report.document import NARROW_WIDTH, SEVERITY_WORDS, WIDTH, Document, legible
 from viz.report.plot import DARK, Plot
 from viz.report.png import as_png, compacted
 from viz.report.svg import as_svg
 from viz.views.palette import Theme
 
-LARGEST_SVG = 100_000  # bytes; a chart with more detail is smaller as pixels
+LARGEST_SVG = 60_000  # bytes; a chart with more detail is smaller as pixels
 
 
 def as_html(document: Document, maker: str) -> bytes:
@@ -24,8 +24,8 @@ def as_html(document: Document, maker: str) -> bytes:
         "png": _png_address,
     }
     template = environment.from_string((files(__package__) / "page.html.j2").read_text("utf-8"))
-    themes = {"light": Theme(), "dark": DARK}
-    return template.render(document=document, maker=maker, themes=themes, severities=SEVERITY_WORDS).encode()
+    looks = {"themes": {"light": Theme(), "dark": DARK}, "widths": {"broad": WIDTH, "narrow": NARROW_WIDTH}}
+    return template.render(looks, document=document, maker=maker, severities=SEVERITY_WORDS).encode()
 
 
 def _chart(plot: Plot) -> Markup:

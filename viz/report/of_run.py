@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from groundwork.findings import Finding, errors_in
@@ -11,12 +12,13 @@ from groundwork.progress import Progress
 from groundwork.words import counted, format_bytes, format_seconds
 from tracer.runs import Manifest, RunFolder
 from tracer.trace import CPU_TIME, MEMORY, Trace
+from tracer.wording import worded
 from viz.analysis.diagnosis import Diagnosis
 from viz.analysis.headline import headline
 from viz.analysis.index import Index
 from viz.analysis.summary import CALLS_SHOWN, FACTORS, accuracy_of, summarise
 from viz.report.charts import chart_of, close_up, timeline_of
-from viz.report.document import Block, Document, Facts, Mood, Table, Tiles, Words, sections_of
+from viz.report.document import Block, Chart, Document, Facts, Mood, Table, Tiles, Words, sections_of
 from viz.report.listings import listing_of
 from viz.views.causes.path import PathChart
 from viz.views.causes.waits import WaitsChart
@@ -61,7 +63,9 @@ def report_of_run(run: RunFacts, progress: Progress) -> Document:
         "Findings": _findings(run),
         "The drawing": iter(run.drawing),
     }
-    if index and figures:
+    if index and figures and _broke_off(run):
+        parts |= {"Time": iter(timeline_of(index)), "Messages": _messages(index)}
+    elif index and figures:
         parts |= {"Time": _time(index, figures), "Waiting": _waiting(index), "Messages": _messages(index)}
     parts |= {"How it was run": _setting(run), "Output": _output(run)}
     standing = _STANDINGS[manifest.status]
@@ -73,7 +77,28 @@ def report_of_run(run: RunFacts, progress: Progress) -> Document:
         standing = "Finished, with errors"
     subtitle = index.shared(headline).size if index else counted(manifest.ranks, "rank")
     mood: Mood = "bad" if errors_in(run.findings) else "good" if manifest.status == "succeeded" else "doubtful"
+    if trace:
+        parts = {title: map(partial(_in_its_terms, trace), blocks) for title, blocks in parts.items()}
     return Document(manifest.name, standing, mood, subtitle, sections_of(parts, progress))
+
+
+def _in_its_terms(trace: Trace, block: Block) -> Block:
+    """Our own labels, for a program of tasks or supersteps."""
+    say = partial(worded, trace)
+    match block:
+        case Tiles(pairs) | Facts(pairs):
+            return type(block)([(say(name), value) for name, value in pairs])
+        case Chart():
+            return replace(block, caption=say(block.caption))
+        case Table():
+            return replace(block, columns=list(map(say, block.columns)))
+    return block
+
+
+def _broke_off(run: RunFacts) -> bool:
+    """How efficiently it hung or crashed is of no interest."""
+    is_cut = run.index is not None and not run.index.trace.complete
+    return is_cut and any(error.kind != "timeout" for error in errors_in(run.findings))
 
 
 def _glance(run: RunFacts, figures: dict[str, Any] | None) -> Iterator[Block]:
@@ -83,15 +108,16 @@ def _glance(run: RunFacts, figures: dict[str, Any] | None) -> Iterator[Block]:
     messages, efficiency = figures["messages"], figures["efficiency"]
     tiles = [("Duration", format_seconds(figures["duration"])), ("Ranks", f"{figures['ranks']:,}")]
     tiles += [("Messages", f"{messages['count']:,}"), ("Sent in them", format_bytes(messages["bytes"]))]
-    tiles += [(name.strip(), f"{efficiency[key]:.0%}") for key, name, _ in FACTORS[:2] if efficiency[key] is not None]
+    factors = () if _broke_off(run) else FACTORS[:2]
+    tiles += [(name.strip(), f"{efficiency[key]:.0%}") for key, name, _ in factors if efficiency[key] is not None]
     yield Tiles(tiles)
     if grave := errors_in(run.findings):
         yield Words(grave[0].message)
     else:
         yield Words(" ".join(run.index.shared(headline).sentences))
-    notes = dict.fromkeys([*(run.diagnosis.caveats if run.diagnosis else ()), *run.index.trace.notes])
-    told = [note for note in notes if not any(note != other and note in other for other in notes)]
-    yield from (Words(note, "caveat") for note in told[:MOST_NOTES])
+    caveats = run.diagnosis.caveats if run.diagnosis else []
+    notes = [note for note in run.index.trace.notes[:MOST_NOTES] if not any(note in caveat for caveat in caveats)]
+    yield from (Words(" ".join(sentences), "caveat") for sentences in (caveats, notes) if sentences)
 
 
 def _findings(run: RunFacts) -> Iterator[Block]:
@@ -112,7 +138,8 @@ def _time(index: Index, figures: dict[str, Any]) -> Iterator[Block]:
     yield from chart_of(_TimeSpent(index), 440)
     if len(trace.ranks) > 1:
         yield from chart_of(UtilisationChart(index), 300)
-        rows = [(name, f"{efficiency[key]:.1%}", words) for key, name, words in FACTORS if efficiency[key] is not None]
+        known = (factor for factor in FACTORS if efficiency[factor[0]] is not None)
+        rows = [(name, f"{efficiency[key]:.1%}", worded(trace, words)) for key, name, words in known]
         yield Table(("Efficiency", "Value", "Meaning"), rows, worded=(0, 2))
     if calls := list(figures["calls"].items()):
         rows = [(name, f"{call['count']:,}", format_seconds(call["time"])) for name, call in calls[:CALLS_SHOWN]]

@@ -15,7 +15,19 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import CondPageBreak, Flowable, KeepTogether, Paragraph, Spacer, XPreformatted
 
 from groundwork.findings import Finding
-from viz.report.document import SEVERITY_WORDS, Block, Chart, Document, Facts, Listing, Portrait, Table, Tiles, Words
+from viz.report.document import (
+    SEVERITY_WORDS,
+    WIDTH,
+    Block,
+    Chart,
+    Document,
+    Facts,
+    Listing,
+    Portrait,
+    Table,
+    Tiles,
+    Words,
+)
 from viz.report.pdf_parts import BOLD, FIXED, REGULAR, Drawn, fixed_width, marked_up, printable, register_fonts
 from viz.report.png import DENSITY, encode_png
 from viz.views.palette import Theme
@@ -103,7 +115,7 @@ def _parts(block: Block) -> Iterator[Flowable | list[Flowable]]:
             yield [Spacer(0, 8), _table(block), Spacer(0, 4)]
         case Chart(title, caption, plot):
             words = Paragraph(f"{_coloured(f'{title}.', _INK, BOLD)} {_coloured(caption)}", _BODY)
-            yield [words, Drawn(plot(Theme()), _WIDTH), Spacer(0, 6)]
+            yield [words, Drawn(plot(Theme(), WIDTH), _WIDTH), Spacer(0, 6)]
         case Portrait(light):
             yield from ([piece] for piece in _pieces(light))
         case Listing(title, text):

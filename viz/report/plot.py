@@ -18,7 +18,7 @@ from viz.views.focus import Focus
 from viz.views.palette import Theme
 from viz.views.ranks import Moment, RankView
 from viz.views.ruler import describe_range
-from viz.views.scene import Box, Rect, Shape, Surface, Text, moved
+from viz.views.scene import Box, Raster, Rect, Shape, Surface, Text, moved
 from viz.views.view import Options, Picture, View
 
 WIDTH, USUAL_HEIGHT = 1200, 675  # a slide
@@ -95,6 +95,11 @@ def lay_out(view: View[Any], page: Page) -> Plot:
     return Plot([paper, *moved(picture.shapes, 0, _HEADING), *heading], width, height)
 
 
+def trimmed(plot: Plot) -> Plot:
+    """Without the empty paper, which is its first shape, below the others."""
+    return plot._replace(height=min(plot.height, round(max(map(_bottom, plot.shapes[1:]), default=0)) + MARGIN))
+
+
 def chosen_options(view: View[Any], given: Options) -> dict[str, str]:
     """The view's defaults, changed as given. Case does not matter."""
     offered, options = view.offered(), view.defaults()
@@ -134,6 +139,14 @@ def view_suffix(path: Path) -> str:
 def _measured(view: View[Any], page: Page) -> tuple[Focus, Any]:
     focus = page.focus or Focus(0, max(1, view.trace.duration))
     return focus, view.measure(focus, chosen_options(view, page.options))
+
+
+def _bottom(shape: Shape) -> float:
+    if isinstance(shape, Box | Raster):
+        return shape.rect.bottom
+    if isinstance(shape, Text):
+        return shape.y + LINE_HEIGHT * shape.scale / 2
+    return float(shape.points[..., 1].max()) if len(shape.points) else 0
 
 
 def _lacks_rows(picture: Picture) -> bool:
