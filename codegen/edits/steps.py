@@ -22,7 +22,7 @@ def with_new_id(drawing: Drawing, step: Step) -> Step:
 def insert_step(drawing: Drawing, slot: Slot, *added: Step) -> Drawing:
     for step in added:
         check_place(drawing, slot, step)
-    if sum(1 for _ in chain(drawing.all_steps(), walk([step]))) > MAX_STEPS:  # the file would not open again
+    if sum(1 for _ in chain(drawing.all_steps(), walk(added))) > MAX_STEPS:  # the file would not open again
         raise MisplacedStep(f"A drawing has at most {MAX_STEPS:,} steps.", "Use loops or code steps.")
 
     def inserted(steps: Steps) -> Steps:

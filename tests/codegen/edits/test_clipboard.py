@@ -101,3 +101,8 @@ def test_pasting_stops_at_the_most_steps_that_a_file_holds():
     full = Drawing(processes=(Process("p", steps=tuple(Step(str(i), "barrier") for i in range(2000))),))
     with pytest.raises(MisplacedStep, match="2,000 steps"):
         paste(full, copy_steps(SKY, ["say"]))
+
+
+def test_a_process_without_steps_is_pasted():
+    drawing = Drawing(processes=(Process("idle", "1"),))
+    assert [each.steps for each in paste(drawing, copy_processes(drawing, ["idle"])).drawing.processes] == [(), ()]
