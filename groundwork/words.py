@@ -1,4 +1,6 @@
-"""Numbers as people read them."""
+"""Numbers and text as people read them."""
+
+_FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -17,6 +19,11 @@ def format_bytes(number: float) -> str:
         if number >= size:
             return f"{_three_digits(number / size)} {unit}"
     return counted(round(number), "byte")
+
+
+def inert_text(text: str) -> str:
+    """For a cell of a spreadsheet, which would run text that starts like a formula."""
+    return f"'{text}" if text.startswith(_FORMULA_SIGNS) or text.lstrip().startswith(_FORMULA_SIGNS) else text
 
 
 def _three_digits(value: float) -> str:

@@ -6,31 +6,34 @@ from typing import Annotated
 
 import typer
 
-from groundwork.errors import UserError
-from groundwork.findings import Place
+from rankloom.cli.bar import begin
 from rankloom.cli.opening import opened
 from rankloom.cli.options import TraceArgument
 from rankloom.cli.streams import say, tell_notes
 
 
 class Format(StrEnum):
+    OTF2 = "otf2"
     PAJE = "paje"
+    CHROME = "chrome"
+    CSV = "csv"
 
 
 def export(
     path: TraceArgument,
-    to: Annotated[Format, typer.Option("--to", case_sensitive=False, help="The format. ViTE and PajeNG read paje.")],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="PATH", help="Where to write it.")],
+    to: Annotated[
+        Format, typer.Option("--to", case_sensitive=False, help="Vampir reads otf2, ViTE paje, and Perfetto chrome.")
+    ],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="PATH", help="The file to write; for otf2 and csv, the folder.")
+    ],
 ) -> None:
-    """Write a run's trace for another tool."""
-    from tracer.formats.paje import write_paje
-    from viz.views.palette import STATE_COLOURS
+    """Write a trace for another tool."""
+    from ide.workflows.exporting import FORMATS
 
-    if output.is_dir():
-        raise UserError("This is a folder.", "Name a file, such as run.paje.", Place(str(output)))
-    trace = opened(path).required_trace()
-    match to:
-        case Format.PAJE:
-            write_paje(trace, output, STATE_COLOURS)
+    FORMATS[to].check(output, path)  # before a large trace is read in vain
+    result = opened(path)
+    trace = result.required_trace()
+    written = FORMATS[to].export(trace, output, result.folder.path, begin("Writing the trace"))
     tell_notes(trace.notes)
-    say(f"Wrote {output}")
+    say(f"Wrote {written}")

@@ -9,7 +9,7 @@ import pytest
 from tests.support import need
 from tests.viz.rich import rich
 from tests.viz.traces import handover, ring, trace_of
-from tracer.formats import paje
+from tracer.formats import writing
 from tracer.formats.paje import write_paje
 from tracer.runs import Manifest, RunFolder
 from tracer.store import save_trace
@@ -32,7 +32,7 @@ def odd():
 
 
 def test_pajeng_reads_back_every_event(tmp_path, monkeypatch):
-    monkeypatch.setattr(paje, "_AT_ONCE", 7)
+    monkeypatch.setattr(writing, "AT_ONCE", 7)
     trace = rich()
     write_paje(trace, tmp_path / "a.trace", STATE_COLOURS)
     rows = dumped(tmp_path / "a.trace")

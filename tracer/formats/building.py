@@ -59,6 +59,8 @@ def build_trace(source: Source, recording: Recording) -> Trace:
         messages=communication.messages_of(trace, sends, receives, source.notes),
         collectives=communication.collectives_of(trace, recording.parts, places),
         transfers=communication.transfers_of(trace, recording.moves, places),
+        polls=communication.polls_of(recording.polls, places),
+        accesses=communication.accesses_of(recording.accesses, places),
     )
     _step(source, 0.96)
     try:

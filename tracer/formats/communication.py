@@ -10,12 +10,12 @@ from tracer.formats.naming import send_mode
 from tracer.formats.recording import Ends, Moves, Parts
 from tracer.matching import match_collectives, match_messages, number_rows
 from tracer.table import Ints, joined, selected
-from tracer.trace import NONE, Collectives, Messages, State, Trace, Transfers
+from tracer.trace import NONE, Accesses, Collectives, Messages, Polls, State, Trace, Transfers
 
 LARGEST = 1 << 40  # bytes; sums of such sizes must not overflow
 
 _RETURNS_AT_ONCE = re.compile(r"MPI_(I[sbr]?send|Isendrecv.*|Start(all)?)")
-_NEEDS_ALL = re.compile(r"MPI_(Barrier|All[a-z]+|Reduce_scatter.*)")
+NEEDS_ALL = re.compile(r"MPI_(Barrier|All[a-z]+|Reduce_scatter.*)")
 
 
 def messages_of(trace: Trace, sends: Ends, receives: Ends, notes: list[str]) -> Messages:
@@ -119,7 +119,7 @@ def collectives_of(trace: Trace, parts: Parts | None, places: Ints) -> Collectiv
 def _inferred(trace: Trace) -> Collectives:
     """Calls that need all ranks are taken to be on the world if all make the same ones, in step with each other."""
     intervals, size = trace.intervals, len(trace.ranks)
-    needs_all: NDArray[np.bool_] = np.array([bool(_NEEDS_ALL.fullmatch(name)) for name in trace.regions.name], bool)
+    needs_all: NDArray[np.bool_] = np.array([bool(NEEDS_ALL.fullmatch(name)) for name in trace.regions.name], bool)
     calls = np.flatnonzero(needs_all[intervals.region])
     rank = trace.threads.rank[intervals.thread[calls]]
     counts = np.bincount(rank, minlength=size)
@@ -137,3 +137,14 @@ def transfers_of(trace: Trace, moves: Moves, places: Ints) -> Transfers:
     source, target = _rank(moves.source, trace), _rank(moves.target, trace)
     transfers = Transfers.of(call=places[moves.span], source=source, target=target, bytes=_size(moves.bytes))
     return selected(transfers, (moves.span != NONE) & (source != NONE) & (target != NONE))
+
+
+def polls_of(polls: Polls, places: Ints) -> Polls:
+    return selected(
+        Polls.of(call=places[polls.call], count=_size(polls.count)), (polls.call != NONE) & (polls.count > 0)
+    )
+
+
+def accesses_of(accesses: Accesses, places: Ints) -> Accesses:
+    placed = Accesses.of(call=places[accesses.call], bytes=_size(accesses.bytes), writes=accesses.writes)
+    return selected(placed, accesses.call != NONE)

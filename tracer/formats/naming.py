@@ -58,6 +58,13 @@ class RegionNames:
             role = Role.USER if state is State.COMPUTE else Role.CALL
         return self._numbers.setdefault((name, state, role), len(self._numbers))
 
+    def exported(self, name: str, kind: str) -> int:
+        """`kind` is the role and state as our exports give them: "call,send". A step has lost its drawing."""
+        role, _, state = kind.upper().partition(",")
+        return self.number(
+            name, State.__members__.get(state), Role.USER if role == "STEP" else Role.__members__.get(role)
+        )
+
     def mark(self, name: str) -> int:
         return self.number(name, role=Role.MARK)
 

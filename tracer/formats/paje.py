@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from groundwork.files import replacing
+from groundwork.progress import Progress
 from tracer.brackets import brackets
+from tracer.formats.writing import Batches, decimal, digits, encoded
 from tracer.table import Ints
 from tracer.trace import NONE, Role, State, Trace
 
-_AT_ONCE = 1 << 17
 _LONGEST_NAME = 200
 _COMPUTE = "Compute"
 
@@ -70,13 +71,13 @@ class _Lines:
         chosen = self.chosen[rows]
         heads = pa.array([f"{event:d} " for event, _ in self.phrases]).take(chosen)
         phrases = pa.array([phrase for _, phrase in self.phrases]).take(chosen)
-        numbers = [part for column in self.numbers for part in (" ", _digits(np.asarray(column)[rows]))]
-        seconds = pc.binary_replace_slice(pc.ascii_lpad(_digits(self.times[rows]), 10, "0"), -9, -9, ".")
+        numbers = [part for column in self.numbers for part in (" ", digits(np.asarray(column)[rows]))]
+        seconds = decimal(self.times[rows], 9)
         parts: list[Any] = [heads, seconds, threads.take(self.threads[rows]), phrases, *numbers, "\n", ""]
         return pc.binary_join_element_wise(*parts)
 
 
-def write_paje(trace: Trace, path: Path, colours: Mapping[State, str]) -> None:
+def write_paje(trace: Trace, path: Path, colours: Mapping[State, str], progress: Progress | None = None) -> None:
     """`colours` are as "#rrggbb"."""
     values, value_of = _values(trace)
     sorts = [*_states(trace, value_of), *_links(trace), _samples(trace)]
@@ -87,21 +88,15 @@ def write_paje(trace: Trace, path: Path, colours: Mapping[State, str]) -> None:
     end = max(trace.duration, *(int(sort.times.max(initial=0)) for sort in sorts))
     with replacing(path) as temporary, temporary.open("wb") as file:
         file.write("".join(f"{line}\n" for line in _definitions(trace, values, colours)).encode())
-        for first in range(0, len(order), _AT_ONCE):
-            events = order[first : first + _AT_ONCE]
+        for rows in Batches(len(order), progress or Progress()).of(len(order)):
+            events = order[rows]
             sort_of = (np.searchsorted(firsts, events, "right") - 1).astype(np.int8)
             texts = [sort.text(events[sort_of == n] - firsts[n], threads) for n, sort in enumerate(sorts)]
             places = np.empty(len(events), np.int64)
             places[np.argsort(sort_of, kind="stable")] = np.arange(len(events))
-            lines = pa.concat_arrays(texts).take(places)
-            _, offsets, letters = lines.buffers()
-            file.write(letters[: int(np.frombuffer(offsets, np.int32)[len(lines)])])
+            file.write(encoded(pa.concat_arrays(texts).take(places)))
         for alias, kind, _, _ in reversed(list(_containers(trace))):
             file.write(f"{_Event.DestroyContainer:d} {end // 10**9}.{end % 10**9:09} {alias} {kind}\n".encode())
-
-
-def _digits(numbers: ArrayLike) -> Any:
-    return pa.array(np.asarray(numbers)).cast(pa.string())
 
 
 def _plain(name: str) -> str:

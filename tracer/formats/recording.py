@@ -11,7 +11,7 @@ import numpy as np
 
 from tracer.formats.naming import RegionNames
 from tracer.table import Ints, Table, column
-from tracer.trace import NONE, Counters, Members, Samples, Sites
+from tracer.trace import NONE, Accesses, Counters, Members, Polls, Samples, Sites
 
 UNKNOWN = -(1 << 63)  # a time
 
@@ -89,3 +89,5 @@ class Recording:
     sites: Sites = field(default_factory=Sites.of)
     hosts: Mapping[int, str] = field(default_factory=dict)  # by rank
     processes: Mapping[int, str] = field(default_factory=dict)  # names, by rank
+    polls: Polls = field(default_factory=Polls.of)  # here and in `accesses`, `call` is a span
+    accesses: Accesses = field(default_factory=Accesses.of)

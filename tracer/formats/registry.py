@@ -12,14 +12,18 @@ from groundwork.errors import UserError
 from groundwork.findings import Place
 from groundwork.progress import Progress
 from tracer.formats import paje_reading, paraver, picl, tasks
+from tracer.formats.chrome import reader as chrome
 from tracer.formats.mpe import alog, clog
 from tracer.formats.nesting import DEEPEST, TooDeep
+from tracer.formats.otf2 import reader as otf2
 from tracer.formats.source import Reader, Source
 from tracer.trace import Trace
 
 # The first that recognises a file reads it.
 READERS: tuple[Reader, ...] = (
+    otf2.READER,
     tasks.READER,
+    chrome.READER,
     paraver.READER,
     paje_reading.READER,
     alog.READER,

@@ -5,9 +5,8 @@ import math
 from pathlib import Path
 
 from groundwork.files import replacing
+from groundwork.words import inert_text
 from viz.views.view import Cell, Sheet
-
-_FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def write_csv(sheet: Sheet, path: Path) -> None:
@@ -19,9 +18,8 @@ def write_csv(sheet: Sheet, path: Path) -> None:
 
 
 def _field(cell: Cell) -> Cell:
-    if isinstance(cell, str):  # a spreadsheet would run text that starts like a formula
-        text = cell.replace("\0", " ")
-        return f"'{text}" if text.startswith(_FORMULA_SIGNS) or text.lstrip().startswith(_FORMULA_SIGNS) else text
+    if isinstance(cell, str):
+        return inert_text(cell.replace("\0", " "))
     if isinstance(cell, float):
         return float(f"{cell:.15g}") if math.isfinite(cell) else None
     return cell

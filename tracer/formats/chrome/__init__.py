@@ -1,0 +1,1 @@
+"""The JSON of Chrome's trace viewer, which Perfetto reads and many profilers write."""
