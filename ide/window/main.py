@@ -35,6 +35,7 @@ from ide.window.projector import SCALES, Projector
 from ide.window.remembering import Remembered
 from ide.window.reporting import ReportExporter
 from ide.window.run_bar import RunSettings
+from ide.window.trace_export import TraceExporter
 from ide.workflows.own_code import SourcesRequest
 from ide.workflows.run import RunRequest
 from remote.job import Replay

@@ -101,7 +101,7 @@ class _Events:
     def names(self) -> Iterator[str]:
         trace = self._trace
 
-        def metadata(name: str, pid: int, tid: int, **args: object) -> str:
+        def metadata(name: str, pid: int, tid: int, /, **args: object) -> str:
             return _json({"name": name, "ph": "M", "pid": pid, "tid": tid, "args": args})
 
         for rank, (host, process) in enumerate(zip(trace.ranks.host, trace.ranks.process, strict=True)):
@@ -144,7 +144,7 @@ class _Events:
             *(',"tag":', digits(messages.tag), ',"communicator":', digits(messages.communicator)),
         )
 
-        def end(phase: str, name: str, calls: Ints, shown: Ints, time: Ints, **more: Ints) -> Text:
+        def end(phase: str, name: str, calls: Ints, shown: Ints, time: Ints, more: dict[str, Ints]) -> Text:
             arrow = concatenated(f'"name":"Message",{phase},"id":', digits(numbers + 1))
             text = concatenated(
                 *(',\n{"cat":"message",', either(is_arrow, arrow, f'"name":"{name}","ph":"i","s":"t"')),
@@ -156,14 +156,13 @@ class _Events:
             return either(calls != NONE, text)
 
         leaves, arrives = messages.send_time, np.where(is_arrow, inside, messages.receive_time)
+        out, back = (
+            {"to": messages.receiver, "done": messages.send_done},
+            {"from": messages.sender, "post": messages.post},
+        )
         return concatenated(
-            end(
-                '"ph":"s"', "Message sent", messages.send, leaves, leaves, to=messages.receiver, done=messages.send_done
-            ),
-            end(
-                *('"ph":"f","bp":"e"', "Message received", messages.receive, arrives, messages.receive_time),
-                **{"from": messages.sender, "post": messages.post},
-            ),
+            end('"ph":"s"', "Message sent", messages.send, leaves, leaves, out),
+            end('"ph":"f","bp":"e"', "Message received", messages.receive, arrives, messages.receive_time, back),
         )
 
     def counters(self, samples: Samples) -> Text:

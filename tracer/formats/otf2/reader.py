@@ -52,8 +52,18 @@ def _read(source: Source) -> Trace:
     accesses = Accesses.of(call=span[io["event"]], bytes=io["bytes"], writes=io["mode"] == 1)
     counters, samples = _samples(definitions, events, time)
     recording = Recording(
-        *(_lives(definitions, events, time), names, spans, traffic.sends(), traffic.receives(source.notes)),
-        *(traffic.parts(), traffic.moves(), counters, samples, traffic.members, sites, definitions.hosts),
+        threads=_lives(definitions, events, time),
+        regions=names,
+        spans=spans,
+        sends=traffic.sends(),
+        receives=traffic.receives(source.notes),
+        parts=traffic.parts(),
+        moves=traffic.moves(),
+        counters=counters,
+        samples=samples,
+        members=traffic.members,
+        sites=sites,
+        hosts=definitions.hosts,
         polls=Polls.of(call=span[polled], count=polls),
         accesses=selected(accesses, io["mode"] <= 1),  # the others flush
     )
