@@ -70,7 +70,7 @@ class Functions:
     @cached_property
     def roots(self) -> list[Function]:
         """Where the program begins."""
-        for name in ("main program", "main", "<module>"):
+        for name in ("<module>", "main program", "main"):
             if found := [each for each in self.by_id.values() if each.name == name]:
                 return found
         return []

@@ -71,7 +71,7 @@ RL_SELDOM void rl_list_functions(void)
         for (const rl_function *function = image->functions; function < image->functions + image->count; function++) {
             char *name = rl_plain_name(function);
             rl_say("function\t%llu\t%llu\t%d\t%.*s", rl_id_of(function->start), (unsigned long long)function->size,
-                   function->site || image->has_switches, RL_LONGEST_FUNCTION, name ? name : "");
+                   function->site || (image->has_switches && !strstr(function->name, ".cold")), RL_LONGEST_FUNCTION, name ? name : "");
             free(name);
             rl_list_callees(image, function);
         }

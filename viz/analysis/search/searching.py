@@ -23,10 +23,17 @@ class _Pass:
     def __init__(self) -> None:
         self.reports: dict[int, list[Report]] = defaultdict(list)
         self.branches: list[Branch] | None = None  # None while it asks why
+        self._sums: dict[int, list[float]] = defaultdict(lambda: [0.0] * len(Why))
+
+    def take(self, report: Report) -> None:
+        if self.branches is None:
+            self.reports[report.rank].append(report)
+            self._sums[report.rank] = [a + b for a, b in zip(self._sums[report.rank], report.samples, strict=True)]
+        for branch in self.branches or ():
+            branch.take(report)
 
     def shares(self, why: Why) -> dict[int, float]:
-        totals = {rank: sum(sum(each.samples) for each in own) for rank, own in self.reports.items()}
-        return {rank: sum(each.samples[why] for each in self.reports[rank]) / n for rank, n in totals.items() if n}
+        return {rank: sums[why] / total for rank, sums in self._sums.items() if (total := sum(sums))}
 
     def group(self, why: Why) -> dict[int, float]:
         shares = self.shares(why)
@@ -104,10 +111,7 @@ class Search:
                 for number, reason in report.dropped.items()
                 if reason in ("costly", "impossible", "full")
             }
-            if current.branches is None:
-                current.reports[report.rank].append(report)
-            for branch in current.branches or ():
-                branch.take(report)
+            current.take(report)
         if current.branches is None:
             spans = [sum(each.span for each in own) for own in current.reports.values()]
             if (len(spans) == self._size and min(spans) >= 2 * self._window) or max(
