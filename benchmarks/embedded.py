@@ -28,11 +28,11 @@ def main(folder: Path) -> None:
             code, data, zeros = map(int, output(f"{prefix}size", f"{unit}.o")[1].split()[:3])
             print(f"  {unit + '.c, -Os':<28}{code:>7,} bytes of code{data + zeros:>6,} of data")
         output(f"{prefix}gcc", "-O2", "-static", "-pthread", "-I.", "-o", "events", program, *sources)
-        (_, clock, _), *events = (line.split("\t") for line in output(*runner, "./events"))
+        (_, clock, empty), *events = (line.split("\t") for line in output(*runner, "./events"))
         print(f"  {'reading the clock':<28}{float(clock):>7,.0f} ns")
         for name, time, size in events:
-            ratio = float(time) / float(clock)
-            print(f"  {name:<28}{float(time):>7,.0f} ns{ratio:>6.1f} readings{float(size):>6.1f} bytes")
+            ratio, taken = float(time) / float(clock), float(size) - float(empty)
+            print(f"  {name:<28}{float(time):>7,.0f} ns{ratio:>6.1f} readings{taken:>6.0f} bytes")
 
 
 if __name__ == "__main__":

@@ -5,9 +5,9 @@
 
 #include "rankloom_tasks.h"
 
-enum { TURNS = 100000, REPEATS = 7 };
+enum { TURNS = 1000, REPEATS = 300 }; /* short, so that some are not interrupted */
 
-static char trace[16 << 20];
+static char trace[128 << 10];
 
 static void clock_alone(uint32_t turn) { (void)turn, rankloom_port_ticks(); }
 static void mark(uint32_t turn) { (void)turn, rankloom_mark("tick"); }
