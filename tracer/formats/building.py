@@ -7,6 +7,7 @@ import numpy as np
 from groundwork.words import counted
 from tracer.consistency import LATEST, Inconsistent, check_trace
 from tracer.formats import communication
+from tracer.formats.naming import printable
 from tracer.formats.nesting import edges_of, grouped, nested
 from tracer.formats.recording import UNKNOWN, Ends, Lives, Recording
 from tracer.formats.source import Source
@@ -40,8 +41,8 @@ def build_trace(source: Source, recording: Recording) -> Trace:
     ranks = range(int(threads.rank[-1]) + 1)
     trace = Trace(
         Ranks.of(
-            host=[recording.hosts.get(rank, "") for rank in ranks],
-            process=[recording.processes.get(rank, "") for rank in ranks],
+            host=[printable(recording.hosts.get(rank, "")) for rank in ranks],
+            process=[printable(recording.processes.get(rank, "")) for rank in ranks],
         ),
         threads,
         recording.regions.table(),
@@ -68,7 +69,7 @@ def build_trace(source: Source, recording: Recording) -> Trace:
     except Inconsistent as error:
         raise source.damaged(f"its events contradict each other ({error})") from None
     broken = [f"{source.path.name} breaks at {source.fault}. This is what came before."] * bool(source.fault)
-    return replace(trace, notes=tuple(dict.fromkeys([*broken, *source.notes])))
+    return replace(trace, notes=tuple(dict.fromkeys(map(printable, [*broken, *source.notes]))))
 
 
 def _step(source: Source, fraction: float) -> None:

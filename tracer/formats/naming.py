@@ -18,6 +18,11 @@ _GUESSES = (
 _MODES = {"ssend": SendMode.SYNCHRONOUS, "bsend": SendMode.BUFFERED, "rsend": SendMode.READY}
 
 
+def printable(text: str) -> str:
+    """On one line, of bounded length, and without the half characters that a file's name may have."""
+    return "".join(letter if letter.isprintable() else " " for letter in text[:LONGEST_NAME]).strip()
+
+
 def mpi_call(name: str) -> tuple[str, State] | None:
     """The standard's spelling and the state of an MPI call, however it is written: PMPI_Send, mpi_send_, MPI_SEND()."""
     if not (found := _MPI.fullmatch(name)):
@@ -50,7 +55,7 @@ class RegionNames:
 
     def number(self, name: str, state: State | None = None, role: Role | None = None) -> int:
         """An MPI call gets its own state. Anything else is the user's region of computing, unless a state is given."""
-        name = "".join(letter if letter.isprintable() else " " for letter in name[:LONGEST_NAME]).strip() or "unnamed"
+        name = printable(name) or "unnamed"
         if role in (None, Role.CALL) and (call := mpi_call(name)):
             name, state = call
         state = State.COMPUTE if state is None else state
