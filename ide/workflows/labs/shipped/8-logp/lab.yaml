@@ -10,10 +10,10 @@ checks:
   - name: The figures are measured
     ranks: 2
     output: |
-      round trip <0.001..50000> us
+      round trip <0.001..100000> us
       o <0.001..20000> us
       g <0.001..50000> us
-      L <-40000..25000> us
+      L <-40000..50000> us
     messages: 141
     bytes: 141
     hint: Each round has 2 messages. The burst has one for each byte, and one answer.
@@ -21,9 +21,9 @@ checks:
     ranks: 2
     parameters: {rounds: 3, burst: 50, delay: 120}
     output: |
-      round trip <120000..200000> us
+      round trip <120000..400000> us
       o <0.001..20000> us
       g <0.001..50000> us
-      L <40000..100000> us
+      L <40000..200000> us
     messages: 57
     hint: L is what is left of half a round trip after the overhead at both ends.

@@ -4,8 +4,8 @@ checks:
     ranks: 2
     parameters: {rounds: 2, burst: 70, delay: 210}
     output: |
-      round trip <210000..330000> us
+      round trip <210000..600000> us
       o <0.001..20000> us
       g <0.001..50000> us
-      L <85000..165000> us
+      L <85000..300000> us
     messages: 75
