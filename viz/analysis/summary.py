@@ -7,6 +7,7 @@ import numpy as np
 from groundwork.words import counted, format_bytes, format_seconds
 from tracer.trace import NONE, Role, Trace
 from viz.analysis.activity import main_threads
+from viz.analysis.causes.dependencies import lacks_causes
 from viz.analysis.causes.ideal import ideal_duration
 from viz.analysis.index import Index
 from viz.analysis.nesting import time_outside_mpi
@@ -76,13 +77,13 @@ def efficiencies(index: Index) -> dict[str, float | None]:
         return factors
     useful = time_outside_mpi(trace)[main_threads(trace)]
     mean, most = float(useful.mean()), float(useful.max())
-    ideal = ideal_duration(index)
+    ideal = None if lacks_causes(trace) else ideal_duration(index)
     return factors | {
         "parallel": mean / trace.duration,
         "load_balance": mean / most if most else None,
         "communication": most / trace.duration,
         "serialisation": most / ideal if ideal else None,
-        "transfer": ideal / trace.duration,
+        "transfer": None if ideal is None else ideal / trace.duration,
     }
 
 
@@ -98,7 +99,7 @@ def describe_summary(summary: dict[str, Any]) -> str:
         head.append("The trace is incomplete: the figures cover only what was recorded.")
     head += filter(None, [describe_accuracy(summary["overhead"], summary["clock_error"])])
     blocks = [
-        head + describe_odd_messages(messages),
+        head + describe_odd_messages(messages, summary["origin"]),
         _efficiency_lines(summary["efficiency"]),
         _thread_lines(summary["threads"]),
         _call_lines(summary),
@@ -120,9 +121,9 @@ def accuracy_of(trace: Trace) -> str:
     return describe_accuracy(trace.overhead, trace.clock_error and trace.clock_error / 1e9)
 
 
-def describe_odd_messages(messages: dict[str, int]) -> list[str]:
+def describe_odd_messages(messages: dict[str, int], origin: str = "measured") -> list[str]:
     oddities = (
-        ("unmatched_sends", "sent but never received"),
+        ("unmatched_sends", "sent with no recorded receive" if origin == "imported" else "sent but never received"),
         ("unmatched_receives", "received with no recorded send"),
         ("backwards", "received before being sent, by clocks that disagree"),
     )

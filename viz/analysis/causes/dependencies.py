@@ -81,6 +81,14 @@ def _link(waiter: Ints, head: Ints, following: Ints) -> None:
         head[waiter[edge]] = edge
 
 
+def lacks_causes(trace: Trace) -> bool:
+    """Whether another tool left out so many ends of messages that waiting cannot be told from transfer."""
+    messages = trace.messages
+    if trace.origin != "imported":
+        return False
+    return bool(np.count_nonzero((messages.send == NONE) | (messages.receive == NONE)) > len(messages) / 4)
+
+
 def named(trace: Trace, *words: str) -> Mask:
     """The regions whose names hold one of these words, in any case."""
     return np.array([any(word in name.lower() for word in words) for name in trace.regions.name], bool)

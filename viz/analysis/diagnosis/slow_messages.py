@@ -9,6 +9,7 @@ from groundwork.words import counted, format_bytes
 from tracer.table import Ints
 from tracer.trace import NONE
 from viz.analysis.causes.blame import blame_of
+from viz.analysis.causes.dependencies import lacks_causes, named
 from viz.analysis.causes.places import Places, interval_words, place_of
 from viz.analysis.causes.waits import waits_of
 from viz.analysis.diagnosis.setting import Setting
@@ -89,6 +90,7 @@ def transfer_findings(index: Index) -> Iterator[Diagnosed]:
         setting.share(cost) < _MOST_OF_THE_TIME
         or setting.severity(cost, cost) != "warning"
         or setting.coordinator is not None
+        or lacks_causes(trace)
     ):
         return
     if trace.ranks.queued.clip(0).sum() >= cost / 4:
@@ -98,6 +100,8 @@ def transfer_findings(index: Index) -> Iterator[Diagnosed]:
     if not times.any():
         return
     calls = np.flatnonzero(places.number == times.argmax())
+    if trace.origin == "imported" and named(trace, "mpi_init", "finalize")[trace.intervals.region[calls[0]]]:
+        return  # starting and ending MPI is no communication
     message = (
         f"The ranks communicate more than they compute: {setting.in_words(cost)} passes within MPI although no rank's "
         f"work holds it up, most of all in {counted(len(calls), 'call')} of {interval_words(trace, calls[0])}."

@@ -237,7 +237,7 @@ class Timeline(View[Figures]):
 def _notice(index: Index) -> str:
     trace = index.trace
     warnings = [] if trace.complete else ["This trace is incomplete."]
-    return " ".join([*warnings, *trace.notes, *describe_odd_messages(count_messages(trace))])
+    return " ".join([*warnings, *trace.notes, *describe_odd_messages(count_messages(trace), trace.origin)])
 
 
 def _bundling(arrows: Arrows | None) -> str:
