@@ -106,7 +106,11 @@ EXAMPLES: dict[str, list[tuple[str, str]]] = {
         ("What did the change bring?", "rankloom compare before after"),
         ("With a picture", "rankloom compare before after -o change.png"),
     ],
-    "export": [("For ViTE", "rankloom export run --to paje -o run.paje")],
+    "export": [
+        ("For Perfetto", "rankloom export run --to chrome -o trace.json"),
+        ("For Vampir", "rankloom export run --to otf2 -o run-otf2"),
+        ("Another tool's trace as tables", "rankloom export app.prv --to csv -o tables"),
+    ],
     "probe": [
         ("List the functions of a job that 'rankloom jobs' shows", "rankloom probe JOB"),
         ("Time one on two ranks, for 10 seconds", "rankloom probe JOB --time solve --ranks 0,1 --for 10"),

@@ -77,8 +77,7 @@ def picture(
 
 def _picture_run(path: Path, output: Path) -> None:
     from codegen.storage.files import load_drawing
-    from ide.workflows.check import faults_by_step
-    from ide.workflows.painting import RunPainter
+    from ide.workflows.portraits import marks_of_run
     from ide.workflows.results import open_run
     from viz.analysis.index import Index
 
@@ -87,9 +86,7 @@ def _picture_run(path: Path, output: Path) -> None:
         advice = "For its ranks and their traffic, use 'rankloom plot --view graph'."
         raise UserError("This run has no drawing.", advice, Place(str(path)))
     drawing, trace, manifest = load_drawing(run.folder.drawing).drawing, run.required_trace(), run.manifest
-    painted = RunPainter(Index(trace), drawing).painted(0, trace.duration)
-    faults, language = faults_by_step(manifest.findings), manifest.language or drawing.language
-    _paint(drawing, manifest.ranks, output, run=painted, faults=faults, language=language)
+    _paint(drawing, manifest.ranks, output, **marks_of_run(drawing, manifest, Index(trace), manifest.findings))
 
 
 def _paint(drawing: "Drawing", ranks: int, output: Path, **marks: object) -> None:

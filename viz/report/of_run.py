@@ -176,6 +176,7 @@ def _setting(run: RunFacts) -> Iterator[Block]:
         "Format": manifest.host if trace and trace.origin == "imported" else "",
         "Nodes": _nodes(trace) if trace else "",
         "Ranks": f"{manifest.ranks:,}" + f": {processes}" * bool(processes),
+        "Threads of each": str(manifest.threads or ""),
         "Language": LANGUAGES.get(manifest.language, ""),
         "Sources": ", ".join(manifest.sources),
         "Program": manifest.program,

@@ -11,8 +11,8 @@ from viz.analysis.scaling.curves import Series, series_of
 from viz.analysis.scaling.study import Design, Study
 from viz.analysis.scaling.words import (
     COLUMNS,
-    OVERSUBSCRIBED,
     cells,
+    crowding,
     describe_failures,
     describe_fit,
     describe_limit,
@@ -64,7 +64,7 @@ def _glance(study: Study, found: Sequence[Series]) -> Iterator[Block]:
     if model := study.design.simulation:
         yield Words(f"Simulated on the machine model {PurePath(model.machine).name}: nothing was measured.", "caveat")
     if any(size.oversubscribed for each in found for size in each.sizes):
-        yield Words(f"Sizes marked * had {OVERSUBSCRIBED}. They are left out of the fits.", "caveat")
+        yield Words(f"Sizes marked * had {crowding(study.design.threads)}. They are left out of the fits.", "caveat")
 
 
 def _findings(study: Study, found: Sequence[Series]) -> Iterator[Block]:
@@ -96,6 +96,7 @@ def _setting(design: Design) -> Iterator[Block]:
         "Host": "" if design.simulation else design.host,
         "Job settings": ", ".join(f"{name}={value}" for name, value in design.changes.items()),
         "Ranks": ", ".join(map(str, design.ranks)),
+        "Threads of each": ", ".join(map(str, design.threads)),
         "Repeats": str(design.repeats),
         "Language": LANGUAGES.get(design.language or "", ""),
         "Sources": ", ".join(PurePath(path).name for path in design.subject.paths if design.subject.kind == "sources"),
