@@ -83,7 +83,7 @@ def test_a_column_with_a_default_may_be_absent_and_an_unknown_one_is_passed_over
         ("messages", "receiver", 2, "impossible 'receiver'"),
         ("messages", "send", -2, "impossible 'send'"),
         ("messages", "bytes", -4, "impossible 'bytes'"),
-        ("regions", "state", 8, "impossible 'state'"),
+        ("regions", "state", 9, "impossible 'state'"),
         ("threads", "rank", 0, "a rank has no thread"),
     ],
 )

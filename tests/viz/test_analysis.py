@@ -18,6 +18,7 @@ def test_summary_of_a_known_run():
         "ranks": 3,
         "duration": 0.1,
         "complete": True,
+        "threads": None,
         "overhead": None,
         "clock_error": None,
         "origin": "measured",

@@ -50,7 +50,7 @@ def write_function(context: Context, routine: Routine, out: Lines) -> list[Symbo
     body = CStatements(context, routine)
     body.block(routine.body)
     usage = _Usage()
-    usage.add(body.lines.text)
+    usage.add(body.unhidden_text)
     kept: list[_Local] = []
     for local in reversed(list(_locals(body))):
         if local.always or local.name in usage.named:
@@ -110,7 +110,7 @@ def _set_up(body: CStatements, made: SetUp, place: Place) -> Iterator[_Local]:
             empty = "{}" if body.context.language == "cpp" else "{0}"
             line = f"{type_name(symbol.element)} {namer.of(symbol)} = "
             line += f"{empty if isinstance(symbol.element, Record) else 0};"
-            yield _Local(namer.of(symbol), [line], (), place, symbol.role == "variable")
+            yield _Local(namer.of(symbol), [line], (), place, symbol.role == "variable" and symbol not in body.private)
         case Declare(symbol):
             shape = None if symbol.shape is None else [text(size) for size in symbol.shape]
             yield from (_Local(name, [line], (), place) for name, line in arrays.sizes(symbol, shape))

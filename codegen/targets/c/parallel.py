@@ -20,6 +20,7 @@ class ParallelLoop:
     def __init__(self, context: Context, expressions: CExpressions, lines: Lines, loop: ParallelFor) -> None:
         self._context, self._text, self._lines, self._loop = context, expressions.text, lines, loop
         self._chunks, self._chunk = map(context.namer.local, ("chunks", "chunk"))
+        self.hiding: list[tuple[range, list[str]]] = []  # rows in which these names are not the function's
 
     def write(self, write_block: Callable[[Block], None]) -> None:
         lines, loop, text = self._lines, self._loop, self._text
@@ -39,6 +40,7 @@ class ParallelLoop:
             schedule = "runtime"
             lines.add(f"omp_set_schedule({chunks}.dynamic ? omp_sched_dynamic : omp_sched_static, 1);")
         clauses = (f" reduction({_OPERATORS.get(op, op)} : {symbol.name})" for symbol, op in loop.reductions.items())
+        self.hiding.append((range(len(lines.rows), len(lines.rows) + 1), ["schedule", "dynamic", "runtime"]))
         lines.add(f"#pragma omp parallel for schedule({schedule}){''.join(clauses)}")
         lines.add(f"for (long {chunk} = 0; {chunk} < {chunks}.count; {chunk}++) {{")
         with lines.indented():
@@ -54,10 +56,12 @@ class ParallelLoop:
         for name, kind, shares, op in reductions:
             lines.add(f"tbb::combinable<{kind}> {shares}([&] {{ return {_NEUTRAL.get(op, name)}; }});")
         lines.add(f"$for_each_chunk({self._chunks}, [&](long {self._chunk}) {{")
+        top = len(lines.rows)
         with lines.indented():
             lines.add(*(f"{kind} {name} = {shares}.local();" for name, kind, shares, _ in reductions))
             self._turns(write_block)
             lines.add(*(f"{shares}.local() = {name};" for name, _, shares, _ in reductions))
+        self.hiding.append((range(top, len(lines.rows)), [name for name, *_ in reductions]))
         lines.add("});")
         share = namer.local("share")
         for name, kind, shares, op in reductions:
@@ -80,19 +84,21 @@ class ParallelLoop:
             top = len(lines.rows)
             write_block(loop.body)
             body, lines.rows[top:] = lines.rows[top:], []
-            self._declare_own(CText("\n".join(row.text for row in body)))
+            own = self._declare_own(CText("\n".join(row.text for row in body)))
             lines.rows += body
+            self.hiding.append((range(top, len(lines.rows)), own))
         lines.add("}")
         if not self._context.plain:
             lines.add("rankloom_end();")
 
-    def _declare_own(self, body: CText) -> None:
+    def _declare_own(self, body: CText) -> list[str]:
         """Each turn has its own private variables, and its own scratch space for swap and the like."""
         written = (each.target.symbol for each in statements_in(self._loop.body) if isinstance(each, Assign | Copy))
         own: list[Symbol] = [*self._loop.private, *(symbol for symbol in written if symbol.role == "temporary")]
         read = {name for index, name in body.uses() if not body.is_assigned(index)} - body.declared()
-        for symbol in dict.fromkeys(own):
-            name = self._context.namer.of(symbol)
+        names = {symbol: self._context.namer.of(symbol) for symbol in own}
+        for symbol, name in names.items():
             self._lines.add(f"{type_name(symbol.element)} {name}{' = 0' * (symbol.role == 'variable')};")
             if name not in read:
                 self._lines.add(f"(void){name};")
+        return list(names.values())

@@ -1,9 +1,10 @@
 """The steps of a process in C, but for those that communicate."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, product
 
 from codegen.expressions import build
 from codegen.expressions.formats import Formatted, Text
@@ -45,6 +46,8 @@ class CStatements(RoutineWriter):
         super().__init__(context, routine)
         self.expressions = CExpressions(context, routine.team)
         self.communication = CCommunication(context, routine, self.expressions, self.lines)
+        self.private: set[Symbol] = set()  # of some parallel loop
+        self._hiding: list[tuple[range, list[str]]] = []
 
     def statement(self, statement: Statement) -> None:
         lines, expressions = self.lines, self.expressions
@@ -84,7 +87,19 @@ class CStatements(RoutineWriter):
                 self.communication.write(statement)
 
     def parallel(self, loop: ParallelFor) -> None:
-        ParallelLoop(self.context, self.expressions, self.lines, loop).write(self.block)
+        written = ParallelLoop(self.context, self.expressions, self.lines, loop)
+        written.write(self.block)
+        self._hiding += written.hiding
+        self.private.update(loop.private)
+
+    @property
+    def unhidden_text(self) -> str:
+        """Its lines, without the names that mean something else there than in the function."""
+        texts = [row.text for row in self.lines.rows]
+        for rows, names in self._hiding:
+            for row, name in product(rows, names):
+                texts[row] = re.sub(rf"\b{name}\b", "0", texts[row])
+        return "\n".join(texts)
 
     def _branches(self, branches: Sequence[tuple[str, Sequence[Statement]]]) -> None:
         for index, (head, body) in enumerate(branches):

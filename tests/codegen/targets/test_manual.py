@@ -15,6 +15,7 @@ DRAWINGS = re.findall(
 ON_THREE_RANKS = {
     "shift": ["0 heard from 2", "1 heard from 0", "2 heard from 1"],
     "pi": ["pi is about 3.141593"],
+    "squares": ["total 332833500"] * 3,
     "count down": ["worker 0 got 0", "worker 1 got 10"],
     "deal and add": ["total 10"],
 }
