@@ -15,4 +15,4 @@ def _read(source: Source) -> Trace:
     return tasks_trace(bytes(content), source.path, source.progress)
 
 
-READER = Reader("Rankloom's tasks", holds_tasks, _read)
+READER = Reader("Rankloom tasks", holds_tasks, _read)
