@@ -67,7 +67,7 @@ def test_plot_writes_a_picture(rankloom):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["summary", "nowhere"], "nowhere: There is no such run."),
+        (["summary", "nowhere"], "nowhere: There is no such run or trace."),
         (["summary", "."], "This is not a run folder."),
         (["summary", "x" * 5000], "File name too long"),
         (["open", "nowhere"], "There is no such file or folder."),

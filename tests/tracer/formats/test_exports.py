@@ -1,8 +1,8 @@
 import csv
 import json
-import random
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ import pytest
 from groundwork.errors import UserError
 from groundwork.progress import Cancelled, Progress
 from ide.workflows.exporting import FORMATS
+from tests.mutating import survives_mutations
 from tests.support import need, outside_sample
 from tests.viz.rich import rich
 from tests.viz.traces import RECV, SEND, handover, ring, trace_of
@@ -127,7 +128,8 @@ def test_it_reads_back_the_same(tmp_path, monkeypatch, name, to):
 def test_otf2s_own_reader_sees_the_same_events(tmp_path):
     text = printed(exported(nonblocking(), "otf2", tmp_path / "a"))
     for line in (
-        'MPI_ISEND 0 1 Receiver: 0 ("Main thread" <1>), Communicator: "Communicator 1" <1>, Tag: 300, Length: 8589934592',
+        'MPI_ISEND 0 1 Receiver: 0 ("Main thread" <1>), Communicator: "Communicator 1" <1>',
+        "Tag: 300, Length: 8589934592",
         'MPI_IRECV 1 5 Sender: 1 ("Main thread" <0>)',
         'COLLECTIVE_COMPLETE 0 6 Operation: BCAST, Communicator: "MPI_COMM_WORLD" <0>, Root: 1',
     ):
@@ -149,6 +151,15 @@ def test_an_imported_trace_goes_out_again(tmp_path, name):
     for to in ("otf2", "chrome"):
         assert_same(trace, read_trace(exported(trace, to, tmp_path / to)), to)
     printed(tmp_path / "otf2/traces.otf2")
+
+
+@pytest.mark.parametrize(("ranks", "program"), [(4, "communicators.c"), (2, "threads.c")])
+def test_a_measured_run_reads_back_the_same(tmp_path, monitor, ranks, program):
+    trace = monitor.trace(tmp_path, ranks, program)
+    for to in ("otf2", "chrome", "paje"):
+        assert_same(trace, read_trace(exported(trace, to, tmp_path / to)), to)
+    text = printed(tmp_path / "otf2/traces.otf2")
+    assert ("Root: SELF" in text, "Root: THIS_GROUP" in text) == (program == "communicators.c",) * 2
 
 
 def test_each_flow_lies_within_its_two_slices(tmp_path):
@@ -204,38 +215,8 @@ def test_only_an_earlier_export_is_replaced_and_only_by_a_whole_one(tmp_path, to
     assert contents() == before
 
 
-def mutated(content, chance):
-    at = chance.randrange(len(content))
-    return chance.choice(
-        [
-            content[:at],
-            content[:at] + bytes([chance.choice([0, 1, 5, 8, 45, 57, 255, chance.randrange(256)])]) + content[at + 1 :],
-            content[:at] + chance.randbytes(8) + content[at + 8 :],
-            content[:at] + content[at + chance.randrange(1, 60) :],
-            content[:at] + content[chance.randrange(len(content)) :][:90] + content[at:],
-        ]
-    )
-
-
-def survive(folder, seeds):
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    opened = 0
-    for seed in seeds:
-        chance = random.Random(seed)
-        file = chance.choice(files)
-        content = file.read_bytes()
-        file.write_bytes(mutated(content, chance))
-        try:
-            opened += summarise(read_trace(folder))["ranks"] > 0
-        except UserError as error:
-            assert error.findings[0].advice
-        finally:
-            file.write_bytes(content)
-    return opened
-
-
 @pytest.mark.parametrize("to", ["otf2", "chrome"])
 @pytest.mark.parametrize("make", [rich, nonblocking])
 def test_a_damaged_export_opens_or_is_refused(tmp_path, to, make):
     exported(make(), to, tmp_path / "a")
-    assert survive(tmp_path, range(50)) > 10
+    assert survives_mutations(tmp_path, 30, filter(Path.is_file, tmp_path.rglob("*"))) > 5

@@ -83,12 +83,29 @@ def test_an_archive_made_by_hand(tmp_path, order):
     file("x/9.def", record(5, b"\3" + n(2) + b"\0" + n(500, 501)), *offsets)
     long = struct.pack(f"{sign}BBQ", 200, 255, 300) + bytes(300)
     metric = record(31, n(0) + b"\2\4" + n(2500) + b"\x08" + n(-7))
-    file("x/9.evt", at(100), b"\x0c\0", long, at(200), metric, b"\x0c" + n(1), at(300), b"\x0d" + n(1), b"\x0d\0")
+    file(
+        "x/9.evt",
+        at(100),
+        b"\x0c\0",
+        long,
+        at(200),
+        metric,
+        b"\x0c" + n(1),
+        at(300),
+        b"\x0d" + n(1),
+        b"\x0d\0",
+        record(56, n(0)),
+        at(400),
+        record(55, n(0)),
+    )
 
     trace = read_trace(tmp_path / "renamed")
-    assert trace.regions.name[trace.intervals.region].tolist() == ["solve", "!$omp barrier"]
-    assert trace.regions.state[trace.intervals.region].tolist() == [State.COMPUTE, State.IDLE]
-    assert (trace.intervals.start.tolist(), trace.intervals.end.tolist()) == ([0, 110_000], [220_000] * 2)
+    assert trace.regions.name[trace.intervals.region].tolist() == ["solve", "!$omp barrier", "Idle"]
+    assert trace.regions.state[trace.intervals.region].tolist() == [State.COMPUTE, State.IDLE, State.IDLE]
+    assert (trace.intervals.start.tolist(), trace.intervals.end.tolist()) == (
+        [0, 110_000, 220_000],
+        [220_000, 220_000, 330_000],
+    )
     assert (trace.sites.file.tolist(), trace.sites.line.tolist()) == (["a.c"], [41])
     assert (trace.counters.name.tolist(), trace.counters.unit.tolist()) == (["energy", "drift"], ["J", ""])
     assert (trace.samples.value.tolist(), trace.complete) == ([2.5, -7], True)

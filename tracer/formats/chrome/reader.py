@@ -35,7 +35,7 @@ def _read(source: Source) -> Trace:
         try:
             if event and not events.add(event):
                 passed_over["of kinds that Rankloom does not show, such as asynchronous ones"] += 1
-        except Unusable:
+        except (Unusable, RecursionError):
             passed_over["without a usable time or duration"] += 1
     source.notes += [f"Left out: {counted(count, 'event')} {why}." for why, count in passed_over.items()]
     trace = build_trace(source, events.recording())

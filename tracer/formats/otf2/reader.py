@@ -21,7 +21,7 @@ from tracer.formats.otf2.traffic import Traffic, looked_up
 from tracer.formats.recording import UNKNOWN, Lives, Recording, Spans
 from tracer.formats.source import Reader, Source
 from tracer.table import Ints, selected
-from tracer.trace import NONE, Accesses, Counters, Polls, Samples, Sites, Trace
+from tracer.trace import NONE, Accesses, Counters, Polls, Role, Samples, Sites, State, Trace
 
 
 def _read(source: Source) -> Trace:
@@ -108,9 +108,14 @@ def _spans(
     place[at] = events.mapped(Mapped.SOURCE_PLACE, at, attributes["value"][placed])
 
     used, which = np.unique(told, return_inverse=True)
-    region, site = np.full(len(time), INSIDE, np.int32), np.full(len(entries), NONE, np.int32)
+    region = np.full(len(time), INSIDE, np.int32)
     region[entries] = np.array([definitions.region(number, names) for number in used.tolist()], np.int32)[which]
     region[events.of(Event.LEAVE, Event.CONTEXT_LEAVE)["event"]] = LEAVE
+    # A worker that joins a team with nothing recorded since it left the last had no work.
+    left, joined = (events.of(kind)["event"] for kind in (Event.TEAM_END, Event.TEAM_BEGIN))
+    if len(left := left[np.isin(left + 1, joined)]):
+        left = left[events.thread[left] == events.thread[left + 1]]
+        region[left], region[left + 1] = names.number("Idle", State.IDLE, Role.IDLE), LEAVE
     spans, span = paired(events.thread, time, region)
 
     sites: dict[tuple[str, int, str], int] = {}
@@ -125,6 +130,7 @@ def _spans(
     ]
     place, places = place[entries], definitions.of[Definition.SOURCE_PLACE]
     own = looked_up({number: site_of(places.get(number)) for number in np.unique(place).tolist()}, place)
+    site = np.full(len(spans), NONE, np.int32)
     site[span[entries]] = np.where(own == NONE, np.array(homes, np.int32)[which], own)
     file, line, function = zip(*sites, strict=True) if sites else ((), (), ())
     return replace(spans, site=site), span, Sites.of(file=file, line=line, function=function)

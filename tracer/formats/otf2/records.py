@@ -75,6 +75,8 @@ class Event(IntEnum):
     GET = 47
     ATOMIC = 48
     TRANSFER_COMPLETE = 49
+    TEAM_BEGIN = 55
+    TEAM_END = 56
     THREAD_BEGIN = 63
     THREAD_END = 65
     CONTEXT_ENTER = 66
@@ -143,6 +145,8 @@ EVENTS = {
         Event.GET: "window peer bytes request",
         Event.ATOMIC: "window peer type:b sent received request",
         Event.TRANSFER_COMPLETE: "window request",
+        Event.TEAM_BEGIN: "team",
+        Event.TEAM_END: "team",
         Event.THREAD_BEGIN: "contingent sequence",
         Event.THREAD_END: "contingent sequence",
         Event.CONTEXT_ENTER: "context distance",
@@ -162,7 +166,8 @@ COLLECTIVES = (
     *("alltoallv", "alltoallw", "allreduce", "reduce", "reduce_scatter", "scan", "exscan", "reduce_scatter_block"),
 )
 CREATE_HANDLE, DESTROY_HANDLE = 17, 18
-ROOT_IS_SELF = 0xFFFFFFFE  # in an intercommunicator
+WITH_ROOT = [COLLECTIVES.index(name) for name in ("bcast", "gather", "gatherv", "scatter", "scatterv", "reduce")]
+ROOT_IS_SELF, ROOT_IS_ON_THIS_SIDE = 0xFFFFFFFE, 0xFFFFFFFD  # in an intercommunicator
 
 
 class Mapped(IntEnum):

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from tracer.brackets import brackets
-from tracer.formats.otf2 import packing
+from tracer.formats.otf2 import packing, records
 from tracer.formats.otf2.packing import Attribute
 from tracer.formats.otf2.records import COLLECTIVES, CREATE_HANDLE, DESTROY_HANDLE, UNDEFINED, Event, Type
 from tracer.formats.writing import thread_numbers
@@ -219,11 +219,12 @@ class Script:
     def _collectives(self) -> Iterator[_Sort]:
         trace, parts, known = self._trace, self._trace.collectives, self._communicators
         operations = np.array([collective_number(name) for name in trace.regions.name], np.int8)
+        operation = operations[trace.intervals.region[parts.call]]
         is_later = (parts.done != NONE) & (parts.done != parts.call)
         fields: dict[str, Any] = {
-            "operation": operations[trace.intervals.region[parts.call]],
+            "operation": operation,
             "communicator": known.number(parts.communicator),
-            "root": known.place(parts.communicator, parts.root),
+            "root": self._roots(operation),
             "sent": parts.bytes_sent,
             "received": parts.bytes_received,
             "request": 2 * len(trace.messages) + np.arange(len(parts)),
@@ -232,6 +233,15 @@ class Script:
         yield self._within(Event.COLLECTIVE_END, parts.call, ~is_later, **fields)
         yield self._within(Event.COLLECTIVE_REQUEST, parts.call, is_later, **fields)
         yield self._within(Event.COLLECTIVE_COMPLETE, parts.done, is_later, **fields)
+
+    def _roots(self, operation: Ints) -> Ints:
+        """In an intercommunicator a place is one on the other side, so the root's own side has words for it."""
+        trace, parts, known = self._trace, self._trace.collectives, self._communicators
+        is_inter = np.array([len(groups) > 1 for groups in known.groups])[known.number(parts.communicator)]
+        roots = known.place(parts.communicator, parts.root).astype(np.int64)
+        roots[is_inter & (parts.root == trace.threads.rank[trace.intervals.thread[parts.call]])] = records.ROOT_IS_SELF
+        roots[is_inter & (parts.root == NONE) & np.isin(operation, records.WITH_ROOT)] = records.ROOT_IS_ON_THIS_SIDE
+        return roots
 
     def _others(self) -> Iterator[_Sort]:
         trace = self._trace
