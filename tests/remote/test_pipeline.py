@@ -116,7 +116,10 @@ time.sleep(100)""")
 
 def test_cancel_while_compiling_ends_the_compiler(anywhere, tmp_path):
     pid_file, slow = tmp_path / "pid", tmp_path / "slow"
-    slow.write_text(f'#!/bin/sh\n[ "$1" = -O2 ] || exec mpicc "$@"\necho $$ >"{pid_file}"\nexec sleep 100\n')
+    slow.write_text(
+        f'#!/bin/sh\ncase "$*" in *-Wall*/program*) ;; *) exec mpicc "$@" ;; esac\n'
+        f'echo $$ >"{pid_file}"\nexec sleep 100\n'
+    )
     slow.chmod(0o755)
 
     class OnceCompiling(Progress):
