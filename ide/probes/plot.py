@@ -1,16 +1,37 @@
 """What the chosen probes measure, while it comes in."""
 
+import math
 from collections.abc import Mapping
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent
 
 from ide.theme import colours
-from viz.analysis.probes import Courses
+from viz.analysis.probes import Course, Courses, Point
 
 _COLOURS = ("#3f7fd9", "#e0662f", "#1fa187", "#b565d8", "#c9a400", "#d64570", "#3cb8d6", "#8c7b6b")
 METRICS = ("Share of the time (%)", "Calls a second", "Time of a call (µs)")
 _LONGEST_NAME, _GAP = 28, 2.0
+
+
+def _value(point: Point, metric: int) -> float | None:
+    if metric == 1:
+        return point.calls / point.span
+    if point.seconds is None or (metric == 2 and not point.calls):
+        return None
+    return 100 * point.seconds / point.span if metric == 0 else 1e6 * point.seconds / point.calls
+
+
+def _series(course: Course, metric: int) -> tuple[list[float], list[float]]:
+    times, values = list[float](), list[float]()
+    for point in course.points:
+        if (value := _value(point, metric)) is not None:
+            if times and point.time - point.span - times[-1] > _GAP:  # the probe was off
+                times.append(times[-1])
+                values.append(math.nan)
+            times.append(point.time)
+            values.append(value)
+    return times, values
 
 
 class ProbePlot(pg.PlotWidget):  # type: ignore[misc]
@@ -27,23 +48,11 @@ class ProbePlot(pg.PlotWidget):  # type: ignore[misc]
 
     def show_courses(self, courses: Courses, names: Mapping[int, str], metric: int) -> None:
         """Of more curves than there are colours, the highest."""
-        series = {}
-        for number in names:
-            for rank, course in courses.by_function.get(number, {}).items():
-                times, values = list[float](), list[float]()
-                for time, span, calls, seconds in course.points:
-                    value = (seconds is not None and 100 * seconds / span, calls / span)[metric == 1]
-                    if metric == 2:
-                        value = 1e6 * seconds / calls if seconds is not None and calls else False
-                    if value is not False:
-                        if times and time - span - times[-1] > _GAP:  # the probe was off
-                            times, values = [*times, time - span], [*values, float("nan")]
-                        times.append(time)
-                        values.append(value)
-                if times:
-                    series[number, rank] = times, values
-        highest = sorted(series, key=lambda key: -sum(value for value in series[key][1][-8:] if value > 0))
-        keys = sorted(highest[: len(_COLOURS)])
+        every = {(n, rank): course for n in names for rank, course in courses.by_function.get(n, {}).items()}
+        sums = {key: [_value(point, metric) for point in course.sums.values()] for key, course in every.items()}
+        heights = {key: max(known) for key, values in sums.items() if (known := [v for v in values if v is not None])}
+        keys = sorted(sorted(heights, key=lambda key: -heights[key])[: len(_COLOURS)])
+        series = {key: _series(every[key], metric) for key in keys}
         if keys != list(self.curves) or metric != self._metric:
             self.clear()
             self.curves, self._metric = {}, metric
@@ -70,7 +79,6 @@ class ProbePlot(pg.PlotWidget):  # type: ignore[misc]
             label.setText(label.text, color=look.text)
         for side, title in (("left", METRICS[self._metric]), ("bottom", "Time since the start (s)")):
             axis = self.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setPen(look.border)
             axis.setTextPen(look.muted)
-            axis.setLabel(title, color=look.muted)
+            axis.setLabel(title, color=look.muted, siPrefixEnableRanges=())  # or it would scale the figures

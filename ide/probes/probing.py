@@ -13,7 +13,6 @@ from groundwork.findings import Place
 from groundwork.progress import Cancelled, Progress
 from groundwork.words import counted
 from ide.background import Worker, as_user_error
-from ide.running import ShownRun
 from ide.selection import selection_at
 from ide.workflows.probing.listening import job_of, listening
 from ide.workflows.probing.searching import SearchSettings, search_job
@@ -38,20 +37,18 @@ class Probing(QObject):
         super().__init__(window)
         self._window, self._panes, self._runner = window, window.panes, window.runner
         self._run: RunFolder | None = None  # of the job that is followed
-        self._shown: RunFolder | None = None  # the finished run that is open
         self._listener, self._searcher = Worker(self), Worker(self)
         self._listening, self._searching = Progress(), Progress()
         self._budget, self._caveat = DEFAULT_BUDGET, ""
         self._is_listening = self._wants_search = False
         menu.addSeparator()
         self.show_action = menu.addAction("Pro&bes")
-        self.show_action.setShortcut("Ctrl+F9")
+        self.show_action.setShortcut("F4")
         self.show_action.triggered.connect(lambda: self.show())
         self.search_action = menu.addAction("Search for the bottlenec&k")
-        self.search_action.setShortcut("Shift+F9")
+        self.search_action.setShortcut("Shift+F4")
         self.search_action.triggered.connect(lambda: self.search())
         self._runner.following.connect(self._follow)
-        self._runner.finished.connect(self._show_run)
         self._runner.busy_changed.connect(self._follow_runner)
         window.document.opened.connect(self._forget)
 
@@ -80,9 +77,15 @@ class Probing(QObject):
         self._panes.show_results(True)
         self.pane.setFocus()
         self._listen()
-        if self._shown and self._shown.search.exists() and not self._runner.busy and not self.is_searching:
+        results = self._panes.results.results
+        if (
+            results
+            and (kept := RunFolder(results.folder).search).exists()
+            and not self._runner.busy
+            and not self.is_searching
+        ):
             self.pane.tabs.setCurrentWidget(self.pane.search)
-            self._searcher.start(partial(load_search, self._shown.search), self.pane.search.show_outcome, self._fail)
+            self._searcher.start(partial(load_search, kept), self.pane.search.show_outcome, self._fail)
 
     def search(self) -> None:
         if not self.is_searching and (self._runner.has_job or not self._runner.busy):
@@ -107,7 +110,7 @@ class Probing(QObject):
         return "pane" in vars(self)
 
     def _follow(self, run: RunFolder, _: int) -> None:
-        self._run, self._shown = run, None
+        self._run = run
         if self._exists:
             self.pane.functions.offer(Functions({}), 1)
             if not self._wants_search:
@@ -129,15 +132,11 @@ class Probing(QObject):
                 self.pane.functions.end()
                 self.pane.status.setText(_NO_JOB)
 
-    def _show_run(self, run: ShownRun) -> None:
-        self._shown = run.result.folder
-
     def _forget(self) -> None:
         if self._exists and not self._runner.has_job:
             self.pane.search.show_outcome(None)
             self.pane.functions.offer(Functions({}), 1)
-        if not self._runner.busy:
-            self._shown = None
+            self._give_way(always=True)
 
     def _listen(self) -> None:
         if not (run := self._run) or self._is_listening:
