@@ -1,10 +1,10 @@
 """Questions and complaints. Their text may come from a file or a server, so it is never read as markup."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from groundwork.errors import UserError
 
@@ -31,6 +31,16 @@ def choose(parent: QWidget, text: str, detail: str, answers: Sequence[str]) -> s
 
 def may_replace(parent: QWidget, path: Path, why: str = "exists already") -> bool:
     return ask(parent, f"{path.name} {why}.", "Replace it?", Button.Yes | Button.No, Button.No) == Button.Yes
+
+
+def choose_file_to_write(parent: QWidget, title: str, folder: Path, stem: str, kinds: Mapping[str, str]) -> Path | None:
+    """`kinds` gives the ending for each of the dialog's filters. A name without one gets that of the chosen filter."""
+    suggested = folder / stem.replace("/", "-")
+    name, kind = QFileDialog.getSaveFileName(parent, title, str(suggested), ";;".join(kinds))
+    if not name or Path(name).suffix.lower() in kinds.values():
+        return Path(name) if name else None
+    path = Path(name + kinds.get(kind, next(iter(kinds.values()))))
+    return path if not path.exists() or may_replace(parent, path) else None
 
 
 def complain(parent: QWidget, text: str, error: UserError) -> None:

@@ -87,6 +87,7 @@ QLabel[role="section"] {{ font-weight: bold; padding-top: 6px; }}
 QLabel[role="hint"] {{ color: {muted}; }}
 QLabel[role="error"] {{ color: {error}; }}
 QLabel[role="note"] {{ color: {error}; background: {base}; border: 1px solid {error}; padding: 3px 5px; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QStatusBar {{ border-top: 1px solid {border}; }}
 """
 

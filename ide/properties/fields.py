@@ -249,7 +249,7 @@ class CodeField(QTabWidget):
         texts = dict(self._binding.get())
         for language, editor in self.editors.items():
             if (typed := editor.source().rstrip()) != texts.get(language, "").rstrip():
-                texts[language] = typed + "\n"
+                texts[language] = typed  # without blank space at its end, as it is read from a file
         self._binding.set({language: text for language, text in texts.items() if text.strip()}, typing=True)
 
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
-from groundwork.errors import UserError
 from ide.workflows.own_code import SourcesRequest
 from ide.workflows.run import RunRequest
 from ide.workflows.studies.designing import REPEATS, StudyRequest
@@ -31,7 +30,8 @@ class StudyForm(QWidget):
         self.machine.setAccessibleName("Machine model")
         self.simulate.toggled.connect(self.machine.setEnabled)
         self.simulate.toggled.connect(self.repeats.setDisabled)
-        self.folder = QLineEdit("study", toolTip="The study's folder. A relative one lies beside the program.")
+        self.folder = QLineEdit(placeholderText="NAME-study")
+        self.folder.setToolTip("A relative one lies beside the program, or if that is unsaved in the current folder.")
         rows = QFormLayout(self)
         rows.setContentsMargins(0, 0, 0, 0)
         for caption, field in (
@@ -47,10 +47,9 @@ class StudyForm(QWidget):
             rows.addRow(caption, field)
         rows.addRow(self.simulate, self.machine)
 
-    def request(self, run: RunRequest | SourcesRequest) -> StudyRequest:
-        current = run.current if isinstance(run, SourcesRequest) else run.base or Path.cwd()
-        if not (name := self.folder.text().strip()):
-            raise UserError("A study needs a folder.", "Name a new one.")
+    def request(self, run: RunRequest | SourcesRequest, current: Path) -> StudyRequest:
+        program = run.drawing.name.replace("/", "-") if isinstance(run, RunRequest) else run.paths[0].stem
+        name = self.folder.text().strip() or f"{program}-study"
         simulated = self.simulate.isChecked()
         return StudyRequest(
             run,

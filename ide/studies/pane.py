@@ -5,7 +5,6 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
-    QFileDialog,
     QHBoxLayout,
     QPlainTextEdit,
     QProgressBar,
@@ -34,7 +33,7 @@ from viz.panes.view import ViewPane
 from viz.report.plot import Page, plot_view
 from viz.views.scaling.views import STUDY_VIEWS
 
-_HINT = "No study yet. Choose the ranks and press Start, or open a study's folder."
+_HINT = "No study yet. Choose the ranks and press Start, or open a study in the File menu."
 _SUBJECT = "Start runs the program that is open, with the choices in the toolbar, on each number of ranks."
 _KINDS = {"PNG picture (*.png)": ".png", "SVG picture (*.svg)": ".svg", "CSV table (*.csv)": ".csv"}
 _FORM_WIDTH = 19  # in lines of text
@@ -45,17 +44,19 @@ class StudyPane(QWidget):
     busy_changed = Signal(bool)
     _progressed = Signal(str, object)
 
-    def __init__(self, program: Callable[[], RunRequest | SourcesRequest]) -> None:
+    def __init__(self, program: Callable[[], RunRequest | SourcesRequest], current: Callable[[], Path]) -> None:
+        """`current` gives the folder in which relative paths start."""
         super().__init__()
         self.study: Study | None = None
         self.folder: Path | None = None
-        self._program, self._progress = program, Progress()
+        self._program, self._current, self._progress = program, current, Progress()
         self._worker, self._exporter = Worker(self), Worker(self)
         self.form, self.plot, self.stage = StudyForm(), ViewPane(), plain_label("", "hint")
         self.start_button, self.resume_button = QPushButton("Start"), QPushButton("Resume")
         self.stop_button, self.export_button = QPushButton("Stop"), QPushButton("Export…")
         self.back_button = QPushButton("Back to the program")
         self.messages = QPlainTextEdit(readOnly=True, accessibleName="Messages of the study")
+        self.messages.setPlaceholderText("How the study stands, and why any run failed, is told here.")
         self._bar = QProgressBar(textVisible=False, maximumHeight=8)
         self.tabs = QTabBar(expanding=False, drawBase=False)
         for view in STUDY_VIEWS:
@@ -77,7 +78,7 @@ class StudyPane(QWidget):
 
     def start(self) -> None:
         try:
-            request = self.form.request(self._program())
+            request = self.form.request(self._program(), self._current())
         except UserError as error:
             self._fail(error)
         else:
@@ -105,11 +106,7 @@ class StudyPane(QWidget):
     def export(self) -> None:
         if not ((view := self.plot.view) and self.study and self.folder):
             return
-        name, kind = QFileDialog.getSaveFileName(self, "Export", str(self.folder / view.name), ";;".join(_KINDS))
-        if not name:
-            return
-        path = Path(name if Path(name).suffix.lower() in _KINDS.values() else name + _KINDS.get(kind, ".png"))
-        if path == Path(name) or not path.exists() or dialogs.may_replace(self, path):
+        if path := dialogs.choose_file_to_write(self, "Export", self.folder, view.name, _KINDS):
             page = Page(options=self.plot.options, title=self.study.design.title, theme=surface_of(self.plot).theme)
             self._exporter.start(
                 lambda: plot_view(view, path, page),

@@ -11,9 +11,11 @@ from ide.workflows.run import RunRequest
 
 
 class StudyPlace(QStackedWidget):
-    def __init__(self, others: QWidget, program: Callable[[], RunRequest | SourcesRequest]) -> None:
+    def __init__(
+        self, others: QWidget, program: Callable[[], RunRequest | SourcesRequest], folder: Callable[[], Path]
+    ) -> None:
         super().__init__()
-        self._others, self.pane = others, StudyPane(program)
+        self._others, self.pane = others, StudyPane(program, folder)
         self.pane.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # it sets no least size
         self.addWidget(others)
         self.addWidget(self.pane)

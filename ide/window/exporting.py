@@ -5,16 +5,15 @@ from copy import copy
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from groundwork.errors import UserError
 from ide import dialogs
 from ide.background import Worker, as_user_error
 from ide.document import Document
 from ide.pictures import write_drawing
-from ide.ranks.pane import RankPane
-from ide.results.pane import ResultsPane
 from ide.window.feedback import Feedback
+from ide.window.panes import Panes
 from viz.panes.shapes import surface_of
 from viz.report.plot import plot_ranks, plot_view
 
@@ -26,11 +25,21 @@ class Exporter(QObject):
     told = Signal(str)
 
     def __init__(
-        self, window: QWidget, document: Document, feedback: Feedback, pane: RankPane, ranks: Callable[[], int]
+        self,
+        window: QWidget,
+        document: Document,
+        feedback: Feedback,
+        panes: Panes,
+        ranks: Callable[[], int],
+        folder: Callable[[], Path],
     ) -> None:
         super().__init__(window)
-        self._window, self._document, self._feedback, self._pane, self._ranks = window, document, feedback, pane, ranks
-        self._worker = Worker(self)
+        self._window, self._document, self._feedback, self._panes = window, document, feedback, panes
+        self._ranks, self._folder, self._worker = ranks, folder, Worker(self)
+        panes.results.export_requested.connect(self.export_view)
+
+    def close(self) -> None:
+        self._worker.close()
 
     def export_drawing(self) -> None:
         if path := self._choose("Export the drawing", ""):
@@ -45,7 +54,7 @@ class Exporter(QObject):
                 self.told.emit(f"Wrote {path}")
 
     def export_ranks(self) -> None:
-        stage = self._pane.stage
+        stage = self._panes.ranks.stage
         if not (stage.isVisible() and stage.view):
             self.told.emit("Open the rank view first (Ctrl+R), and go to the step that you want to export.")
             return
@@ -56,7 +65,8 @@ class Exporter(QObject):
                 lambda: plot_ranks(view, moment, path, theme), lambda _: self.told.emit(f"Wrote {path}"), self._complain
             )
 
-    def export_view(self, results: ResultsPane) -> None:
+    def export_view(self) -> None:
+        results = self._panes.results
         if not (results.isVisible() and (shown := results.page())):
             self.told.emit("Run a program first, and choose the view that you want to export from its results.")
         elif self._worker.busy:
@@ -68,13 +78,8 @@ class Exporter(QObject):
             )
 
     def _choose(self, title: str, ending: str, kinds: Mapping[str, str] = _KINDS, stem: str = "") -> Path | None:
-        folder = self._document.path.parent if self._document.path else Path.cwd()
-        suggested = folder / f"{stem or self._document.drawing.name}{ending}"
-        name, kind = QFileDialog.getSaveFileName(self._window, title, str(suggested), ";;".join(kinds))
-        if not name or Path(name).suffix.lower() in kinds.values():
-            return Path(name) if name else None
-        path = Path(name + kinds.get(kind, ".svg"))
-        return path if not path.exists() or dialogs.may_replace(self._window, path) else None
+        stem = f"{stem or self._document.drawing.name}{ending}"
+        return dialogs.choose_file_to_write(self._window, title, self._folder(), stem, kinds)
 
     def _complain(self, error: Exception) -> None:
         dialogs.complain(self._window, "The file cannot be written.", as_user_error(error))

@@ -49,10 +49,10 @@ class Files:
         sources: SourcesPane,
         commit_typing: Callable[[], None],
         open_run: Callable[[Path], None],
-        open_study: Callable[[Path], None],
     ) -> None:
-        self._open_study = open_study
-        self.open_lab: Callable[[Path], None] = lambda _: None  # until the Lab menu is made
+        # The parts that show these need this one, and put themselves here once they are made.
+        self.open_study: Callable[[Path], None] = lambda _: None
+        self.open_lab: Callable[[Path], None] = lambda _: None
         self._window, self._document, self._commit_typing, self._open_run = window, document, commit_typing, open_run
         self._sources, self._saver, self._lister = sources, SourceSaver(window, sources), Worker(sources)
         self.recovery = Recovery(window, document, sources)
@@ -86,15 +86,15 @@ class Files:
         kinds = (
             f"Drawings, sources, runs and traces ({_OPENED} {_TRACES});;Other tools' traces ({_TRACES});;All files (*)"
         )
-        if names := QFileDialog.getOpenFileNames(self._window, "Open", str(self._folder()), kinds)[0]:
+        if names := QFileDialog.getOpenFileNames(self._window, "Open", str(self.folder()), kinds)[0]:
             self.open(*map(Path, names))
 
     def choose_folder(self) -> None:
-        self._choose_folder("Open a folder of sources", self._folder())
+        self._choose_folder("Open a folder of sources", self.folder())
 
     def choose_run(self) -> None:
-        start = runs_folder() if runs_folder().is_dir() else self._folder()
-        self._choose_folder("Open the folder of a run, or of another tool's trace", start, trace_first=True)
+        start = runs_folder() if runs_folder().is_dir() else self.folder()
+        self._choose_folder("Open the folder of a run, a study or another tool's trace", start, trace_first=True)
 
     def _choose_folder(self, title: str, start: Path, trace_first: bool = False) -> None:
         if name := QFileDialog.getExistingDirectory(self._window, title, str(start)):
@@ -108,7 +108,7 @@ class Files:
         if path.name == LAB_FILE or os.path.isfile(path / LAB_FILE):  # noqa: PTH113
             self.open_lab(path if path.is_dir() else path.parent)
         elif study := study_folder(path):
-            self._open_study(study)
+            self.open_study(study)
         elif holds_run(path):
             self._open_results(path)
         elif path.suffix in _YAML and not any(each.is_dir() or is_code(each) for each in more):
@@ -133,7 +133,7 @@ class Files:
         if self._sources.sources:
             return self._saver.save_copy()
         self._commit_typing()
-        suggested = self._document.path or self._folder() / f"{self._document.drawing.name}{SUFFIX}"
+        suggested = self._document.path or self.folder() / f"{self._document.drawing.name}{SUFFIX}"
         name = QFileDialog.getSaveFileName(self._window, "Save as", str(suggested), _DRAWINGS)[0]
         if not name:
             return False
@@ -189,7 +189,8 @@ class Files:
 
         self._lister.start(lambda: contents_of(paths, trace_first), show, complain)
 
-    def _folder(self) -> Path:
+    def folder(self) -> Path:
+        """Where the user works: never among the examples, nor within a run."""
         if (sources := self._sources.sources) and not sources.is_kept:
             return sources.root
         return self._document.path.parent if self._document.path else Path.cwd()

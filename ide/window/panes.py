@@ -1,6 +1,7 @@
 """The panes of the window, and where each stands."""
 
 import math
+from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
@@ -64,7 +65,11 @@ class Panes(QSplitter):
         self.results.close_requested.connect(self.toggle_results)
         self.results.past_runs_requested.connect(lambda: self.bring_forward(self.past_runs))
         self.ranks.close_requested.connect(lambda: self.show_ranks(False))
+        self.past_runs.compare_requested.connect(self._compare)
+        self.items.chosen.connect(self.canvas.add)
         self.canvas.edit_requested.connect(self.show_properties)
+        self.canvas.edit_requested.connect(self.properties.focus_on)
+        self.properties.left.connect(self.canvas.setFocus)
         self.properties.width_toggled.connect(self._toggle_width)
 
     def titled(self) -> dict[str, QWidget]:
@@ -136,6 +141,10 @@ class Panes(QSplitter):
     def toggle_results(self) -> None:
         self.show_results(self.results.isHidden())
         self.results.setFocus() if self.results.isVisible() else self.focus_work()
+
+    def _compare(self, a: Path, b: Path) -> None:
+        self.results.compare(a, b)
+        self.show_results(True)
 
     def show_properties(self) -> None:
         if self._crowded:

@@ -13,7 +13,7 @@ from ide.document import Document
 from ide.hosts.menu import HostMenu
 from ide.properties.form import plain_label
 from ide.theme import icon
-from ide.window.recording_menu import RecordingMenu
+from ide.window.menus.recording import RecordingMenu
 from ide.workflows.check import CheckRequest
 from ide.workflows.own_code import Launch
 from ide.workflows.run import RunRequest, draws_threads
@@ -100,6 +100,7 @@ class RunSettings(QObject):
                 button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         document.changed.connect(self._follow_drawing)
         document.opened.connect(self._reset)
+        self._offer_threads()
 
     @property
     def language(self) -> Language:

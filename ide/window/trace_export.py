@@ -1,5 +1,6 @@
 """File > Export the trace: that of the results, for another tool."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -19,9 +20,9 @@ _SHOWN_AFTER = 300  # milliseconds
 class TraceExporter(QObject):
     told = Signal(str)
 
-    def __init__(self, window: QWidget, pane: ResultsPane) -> None:
+    def __init__(self, window: QWidget, pane: ResultsPane, folder: Callable[[], Path]) -> None:
         super().__init__(window)
-        self._window, self._pane = window, pane
+        self._window, self._pane, self._folder = window, pane, folder
         self.worker, self._progress = Worker(self), Progress()
         self.dialog: QProgressDialog | None = None
 
@@ -49,7 +50,7 @@ class TraceExporter(QObject):
             self.worker.start(work, self._ended, self._ended)
 
     def _choose(self, kind: ExportFormat, name: str) -> Path | None:
-        suggested = Path.cwd() / f"{Path(name).stem}{kind.ending}"
+        suggested = self._folder() / f"{Path(name).stem}{kind.ending}"
         title = f"Export the trace to a {'new folder' if kind.is_folder else 'file'}"
         wanted = f"{kind.title} (*{'' if kind.is_folder else kind.ending})"
         chosen, _ = QFileDialog.getSaveFileName(self._window, title, str(suggested), wanted)

@@ -74,7 +74,7 @@ def test_a_replay_is_asked_for_once_and_strictness_stays(person, tmp_path, monke
     settings.recording.strict.trigger()
     settings.recording.replay.trigger()
     person.qtbot.waitUntil(lambda: bool(requests))
-    person.window.run_action.trigger()
+    person.window.run_menu.run.trigger()
     replayed, plain = requests
     assert (replayed.ranks, replayed.recording.replay.files) == (3, {"1": b"0 0\n"})
     assert plain.recording.strict and plain.recording.replay is None

@@ -74,7 +74,7 @@ def test_a_trace_is_dropped_chosen_and_opened_again(person, tmp_path, monkeypatc
     )
     drop(window, written(tmp_path / "c", "ALOG"))
     person.qtbot.waitUntil(reading.is_set, timeout=60_000)
-    window.stop_action.trigger()
+    window.run_menu.stop.trigger()
     person.wait_for_run()
     assert window.status.text() == "Stopped." and person.panes.isEnabled() and pane.results is None
 

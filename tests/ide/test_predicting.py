@@ -13,8 +13,8 @@ def test_sliders_change_the_prediction_which_opens_as_a_run(person, qtbot, tmp_p
     run, window = RunFolder(tmp_path / "run"), person.window
     run.write_manifest(Manifest(name="uneven", language="c", ranks=2, status="succeeded"))
     save_trace(trace_of([("work", 6_000_000)], [("work", 2_000_000)]), run.path)
-    window.predicting.predict.trigger()
-    dialog = window.predicting.dialog
+    window.run_menu.predicting.predict.trigger()
+    dialog = window.run_menu.predicting.dialog
     assert not dialog.save_button.isEnabled()
     window.files.open(run.path)
 
@@ -36,8 +36,8 @@ def test_sliders_change_the_prediction_which_opens_as_a_run(person, qtbot, tmp_p
 def test_calibrating_this_machine(person, qtbot, tmp_path):
     need("mpicc", "mpiexec")
     subprocess.run(["mpicc", "-Wall", "-Wextra", "-Werror", "-c", BENCHMARKS], cwd=tmp_path, check=True)
-    person.window.predicting.calibrate.trigger()
-    dialog = person.window.predicting.dialog
+    person.window.run_menu.predicting.calibrate.trigger()
+    dialog = person.window.run_menu.predicting.dialog
     qtbot.waitUntil(lambda: not dialog.busy, timeout=170_000)
     assert dialog.machines.currentText() == "local", dialog.status.text()
     link = dialog.fits.view.machine.within

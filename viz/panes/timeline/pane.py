@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QGridLayout, QScrollBar, QWidget
+from PySide6.QtWidgets import QGridLayout, QMenu, QScrollBar, QWidget
 
 from tracer.trace import Trace
 from viz.analysis.index import Index
@@ -119,6 +119,20 @@ class TimelinePane(QWidget):
         self._follow()
         self.refresh()
 
+    def fill_menu(self, menu: QMenu) -> None:
+        """The entries name the keys, which stay the pane's: they work only while it has the keyboard."""
+        menu.addAction("Zoom &in\t+", lambda: self.zoom(ZOOM_STEP))
+        menu.addAction("Zoom &out\t-", lambda: self.zoom(1 / ZOOM_STEP))
+        menu.addAction("Show the &whole run\tHome", self.fit)
+        menu.addAction("&Find\t/", self._begin_search)
+        menu.addMenu(self.tools.menu)
+
+        def follow() -> None:
+            for action in menu.actions():
+                action.setEnabled(self.tools.isVisible())
+
+        menu.aboutToShow.connect(follow)
+
     def set_options(self, options: Options) -> None:
         self.options = self.options | dict(options)
         self.tools.show_options(self.options)
@@ -219,8 +233,7 @@ class TimelinePane(QWidget):
         key = Qt.Key
         match event.key():
             case _ if event.matches(QKeySequence.StandardKey.Find) or event.text() == "/":
-                self.search.field.setFocus()
-                self.search.field.selectAll()
+                self._begin_search()
             case key.Key_F3:
                 self.search.step(not event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
             case key.Key_Plus | key.Key_Equal:
@@ -239,6 +252,10 @@ class TimelinePane(QWidget):
                 self.row_scroll.keyPressEvent(event)
             case _:
                 super().keyPressEvent(event)
+
+    def _begin_search(self) -> None:
+        self.search.field.setFocus()
+        self.search.field.selectAll()
 
     def _surface(self) -> Surface:
         """It remembers the widths of texts: each frame measures much the same ones."""

@@ -27,7 +27,7 @@ class Tools(QWidget):
     def __init__(self, search: SearchBox) -> None:
         super().__init__()
         self.time_scroll = QScrollBar(Qt.Orientation.Horizontal)
-        self.menu = QMenu(self)
+        self.menu = QMenu("&Rows", self)
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(0, 0, 0, 0)
         self._row.setSpacing(0)

@@ -11,6 +11,7 @@ from ide.studies.place import StudyPlace
 from ide.welcome.gallery import sections
 from ide.welcome.page import WelcomePage
 from ide.window.files import Files
+from ide.window.menus.entries import add_entry
 
 
 class HelpMenu(QObject):
@@ -18,8 +19,8 @@ class HelpMenu(QObject):
         super().__init__(menu)
         self._place, self._files, self._labs = place, files, labs
         self.page: WelcomePage | None = None
-        menu.addAction("&Welcome page", self.toggle_welcome).setShortcut("F1")
-        menu.addAction("&About Rankloom", self._show_about)
+        add_entry(menu, "&Welcome page", self.toggle_welcome, "F1")
+        add_entry(menu, "&About Rankloom", self._show_about)
 
     def toggle_welcome(self) -> None:
         if self._place.currentWidget() is self.page:
@@ -43,7 +44,7 @@ class HelpMenu(QObject):
             ("New drawing", "file-outline", files.new),
             ("Open a drawing, source or trace…", "file-document-outline", files.choose_files),
             ("Open a folder of sources…", "folder-open-outline", files.choose_folder),
-            ("Open a run…", "chart-gantt", files.choose_run),
+            ("Open a run or a study…", "chart-gantt", files.choose_run),
         ]
         page = WelcomePage(starts, sections(files.open_example, self._labs.start))
         page.recent_chosen.connect(files.open_recent)

@@ -1,16 +1,17 @@
 """Fits the menus and the toolbar to what is open: a drawing, or sources."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QToolBar
 
 from ide.sources.editor import SourceEditor
 from ide.sources.pane import SourcesPane
 from ide.theme import icon
+from ide.window.menus.entries import Keys, add_entry
 
-Keys = QKeySequence.StandardKey
 _TEXT_COMMANDS = (
     ("&Undo", SourceEditor.undo, Keys.Undo, "undo"),
     ("&Redo", SourceEditor.redo, Keys.Redo, "redo"),
@@ -31,15 +32,17 @@ class Modes(QObject):
         self._for_drawings = [*edit_menu.actions(), *for_drawings]
         self._for_sources = []
         for text, command, keys, picture in _TEXT_COMMANDS:
-            action = edit_menu.addAction(text)
-            action.triggered.connect(lambda _=False, command=command: pane.editor and command(pane.editor))
-            action.setShortcuts(keys)
+            action = add_entry(edit_menu, text, partial(self._command, command), keys)
             if picture:
                 action.setIcon(icon(picture))
                 bar.insertAction(self._for_drawings[0], action)
             self._for_sources.append(action)
         pane.opened.connect(self._follow)
         self._follow()
+
+    def _command(self, command: Callable[[SourceEditor], object]) -> None:
+        if self._pane.editor:
+            command(self._pane.editor)
 
     def _follow(self) -> None:
         for action in self._for_drawings:

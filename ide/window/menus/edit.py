@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu, QToolBar
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QMenu
 
 from codegen.patterns import PATTERNS
 from groundwork.findings import Place
@@ -14,13 +14,12 @@ from ide.document import Document
 from ide.panels.palette import PROCESS, fill_with_kinds
 from ide.selection import selection_at
 from ide.theme import icon
+from ide.window.menus.entries import Keys, Toolbar, add_entry
 from ide.window.panes import Panes
-
-Keys = QKeySequence.StandardKey
 
 
 class EditMenu(QObject):
-    def __init__(self, menu: QMenu, bar: QToolBar, document: Document, panes: Panes) -> None:
+    def __init__(self, menu: QMenu, bar: Toolbar, document: Document, panes: Panes) -> None:
         super().__init__(menu)
         self._menu, self._document, self._panes = menu, document, panes
         canvas, commands, history = panes.canvas, panes.canvas.commands, document.history
@@ -29,27 +28,27 @@ class EditMenu(QObject):
             (history.createRedoAction(self), Keys.Redo, "redo"),
         ):
             action.setShortcuts(keys)
-            action.setIcon(icon(picture))
             menu.addAction(action)
-            bar.addAction(action)
+            bar.add_button(action, icon(picture))
+            action.setToolTip("")  # so that it follows the text, which names the edit
         menu.addSeparator()
         canvas.context_actions = [
             self._add_on_canvas("Cu&t", self._cut, Keys.Cut),
             self._add_on_canvas("&Copy", self._copy, Keys.Copy),
             self._add_on_canvas("&Paste", lambda: commands.paste(QApplication.clipboard().text()), Keys.Paste),
             self._add_on_canvas("D&uplicate", lambda: commands.duplicate(canvas.chosen()), "Ctrl+D"),
-            self._add("&Delete", canvas.delete_selected, Keys.Delete),
+            add_entry(menu, "&Delete", canvas.delete_selected, Keys.Delete),
         ]
         self._add_on_canvas("Select a&ll", canvas.select_all, Keys.SelectAll)
-        self._add("&Find…", self._find, Keys.Find)
-        self._add("Replace in c&ode…", self._replace, "Ctrl+H")
+        add_entry(menu, "&Find…", self._find, Keys.Find)
+        add_entry(menu, "Replace in c&ode…", self._replace, "Ctrl+H")
         menu.addSeparator()
-        self._add("Type a &new line", canvas.new_line, "Ctrl+I")
-        self._add("&Edit in place", canvas.edit_in_place, "F2")
-        self._add("&Go to the properties", self._go_to_properties, "Ctrl+Return; Ctrl+Enter")
-        self._add("Declare what is &missing", self._declare, "Alt+Return; Alt+Enter")
+        add_entry(menu, "Type a &new line", canvas.new_line, "Ctrl+I")
+        add_entry(menu, "&Edit in place", canvas.edit_in_place, "F2")
+        add_entry(menu, "&Go to the properties", self._go_to_properties, "Ctrl+Return; Ctrl+Enter")
+        add_entry(menu, "Declare what is &missing", self._declare, "Alt+Return; Alt+Enter")
         menu.addSeparator()
-        self._add("Add a p&rocess", partial(canvas.add, PROCESS))
+        add_entry(menu, "Add a p&rocess", partial(canvas.add, PROCESS))
         fill_with_kinds(menu.addMenu("Add a &step"), canvas.add)
         patterns, wrapping = menu.addMenu("Add a pattern"), menu.addMenu("&Wrap in")
         for pattern in PATTERNS:
@@ -58,23 +57,15 @@ class EditMenu(QObject):
             wrapping.addAction(kind, partial(self._wrap, kind))
         canvas.context_actions.append(wrapping.menuAction())
         menu.addSeparator()
-        self._add("&Arrange the nodes", canvas.arrange, "Ctrl+L")
+        add_entry(menu, "&Arrange the nodes", canvas.arrange, "Ctrl+L")
         canvas.inline.code_wanted.connect(self._go_to_properties)
         canvas.search.picked.connect(self._go_to)
         panes.properties.language_changed.connect(lambda: canvas.set_language(panes.properties.language))
         panes.properties.findings_changed.connect(canvas.show_findings)
 
-    def _add(self, text: str, act: Callable[[], object], keys: Keys | str = "") -> QAction:
-        action = self._menu.addAction(text)
-        action.triggered.connect(lambda: act())
-        action.setShortcuts(
-            QKeySequence.listFromString(keys) if isinstance(keys, str) else QKeySequence.keyBindings(keys)
-        )
-        return action
-
     def _add_on_canvas(self, text: str, act: Callable[[], object], keys: Keys | str) -> QAction:
         """In other panes these keys keep their own meaning."""
-        action = self._add(text, act, keys)
+        action = add_entry(self._menu, text, act, keys)
         action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self._panes.canvas.addAction(action)
         return action

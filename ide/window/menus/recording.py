@@ -24,7 +24,7 @@ _PROBES: dict[Probes, str] = {
 
 class RecordingMenu(QMenu):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__("What to re&cord", parent)
+        super().__init__("What to r&ecord", parent)
         self.setIcon(icon("tune"))
         self.classes = {each: self._add_choice(self, _TITLES.get(each, each.capitalize()), True) for each in EventClass}
         for action in self.classes.values():

@@ -1,0 +1,1 @@
+"""The menu bar and the toolbar: one module to a menu."""
