@@ -64,9 +64,9 @@ class FunctionsTab(QWidget):
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.plot, self.metric, self.hint = ProbePlot(), QComboBox(), plain_label("", "hint")
-        self.metric.setAccessibleName("What to plot")
-        self.metric.addItems(METRICS)
+        self.plot, self.plotted_metric, self.hint = ProbePlot(), QComboBox(), plain_label("", "hint")
+        self.plotted_metric.setAccessibleName("What to plot")
+        self.plotted_metric.addItems(METRICS)
         self.hint.setMinimumWidth(1)
 
         top, bottom, column = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
@@ -75,7 +75,7 @@ class FunctionsTab(QWidget):
         for button in (self.time_button, self.count_button, self.off_button):
             top.addWidget(button)
         bottom.addWidget(self.hint, 1)
-        bottom.addWidget(self.metric)
+        bottom.addWidget(self.plotted_metric)
         split = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         split.addWidget(self.table)
         split.addWidget(self.plot)
@@ -86,7 +86,7 @@ class FunctionsTab(QWidget):
         column.addLayout(bottom)
 
         self.filter.textChanged.connect(self._fill)
-        self.metric.currentIndexChanged.connect(self._show_figures)
+        self.plotted_metric.currentIndexChanged.connect(self._show_figures)
         self.table.itemSelectionChanged.connect(self._enable)
         self.table.itemClicked.connect(self._pick)
         self.table.itemActivated.connect(lambda: self.put_on("time"))
@@ -130,7 +130,7 @@ class FunctionsTab(QWidget):
         self.wishes = wishes
         self.hint.setText(_HOW)
         if all(wish.kind == "count" for wish in wishes.values()):
-            self.metric.setCurrentIndex(1)
+            self.plotted_metric.setCurrentIndex(1)
         return self._show_figures()
 
     def take_off(self) -> None:
@@ -180,7 +180,7 @@ class FunctionsTab(QWidget):
                 )
             for column, text in enumerate(cells, 2):
                 self._items[number].setText(column, text)
-        self.plot.show_courses(self.courses, self._plotted, self.metric.currentIndex())
+        self.plot.show_courses(self.courses, self._plotted, self.plotted_metric.currentIndex())
         self._enable()
 
     def _enable(self) -> None:

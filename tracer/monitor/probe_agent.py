@@ -6,6 +6,7 @@ It must work on a cluster's Python, from 3.8, and import nothing of ours. c/prob
 from __future__ import annotations
 
 import ctypes
+import dis
 import gc
 import os
 import sys
@@ -52,8 +53,14 @@ def _is_listed(code: CodeType) -> bool:
     return code.co_name == "<module>" or (bool(code.co_flags & _IS_FUNCTION) and not code.co_name.startswith("<"))
 
 
+def _is_lookup(operation: str) -> bool:
+    return operation in ("LOAD_NAME", "LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD")
+
+
 def _names_in(code: CodeType) -> set[str]:
     inner = (_names_in(each) for each in _within(code) if not _is_listed(each) and each.co_flags & _IS_FUNCTION)
+    if code.co_name == "<module>":  # it defines every function, but calls few
+        return {each.argval for each in dis.get_instructions(code) if _is_lookup(each.opname)}.union(*inner)
     return {*code.co_names, *code.co_freevars, *code.co_varnames, *code.co_cellvars}.union(*inner)
 
 
@@ -166,6 +173,7 @@ class _Agent:
         self._codes: dict[int, CodeType] = {}
         self._placed: dict[int, tuple[int, int]] = {}  # generation and function, by index
         self._spots: Counter[tuple[int, int, int]] = Counter()
+        self._callers: Counter[tuple[int, int]] = Counter()
 
     def serve(self, rehearsal: int) -> None:
         cost, lists, told = self._rehearse(rehearsal), 0, time.monotonic()
@@ -180,7 +188,10 @@ class _Agent:
             if time.monotonic() - told > 0.2:
                 for (state, function, line), count in self._spots.items():
                     self._say("spot", state & 3, count, function, line, state >> 2)
+                for (callee, caller), count in self._callers.items():
+                    self._say("caller", callee, caller, count)
                 self._spots.clear()
+                self._callers.clear()
                 told = time.monotonic()
 
     def _say(self, *fields: object) -> None:
@@ -259,8 +270,13 @@ class _Agent:
 
     def _sample(self) -> None:
         state = self._calls.look()
-        for frame in self._stack()[:1] if state >= 0 else ():
-            self._spots[state, _id(frame.f_code), frame.f_lineno or frame.f_code.co_firstlineno] += 1
+        stack = self._stack() if state >= 0 else []
+        if stack:
+            # A recursion counts once, so its depth costs little.
+            codes = {id(frame.f_code): frame.f_code for frame in reversed(stack)}
+            numbers = [_id(code) for code in codes.values()]
+            self._callers.update(zip(numbers[1:], numbers))  # noqa: B905
+            self._spots[state, _id(stack[0].f_code), stack[0].f_lineno or stack[0].f_code.co_firstlineno] += 1
 
 
 def serve(main: int, rehearsal: int, *addresses: int) -> None:

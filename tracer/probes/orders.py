@@ -11,8 +11,8 @@ CONTROL_FILE = "raw/control"
 MOST_PROBES = 60  # on one rank at a time
 DEFAULT_BUDGET, LEAST_BUDGET = 0.05, 0.005
 
-# To list the functions; to report at all; to sample lines as well; to count a function's calls; to time them too.
-Kind = Literal["list", "watch", "sample", "count", "time"]
+# To list the functions; to sample the main thread; to count a function's calls; to time them too.
+Kind = Literal["list", "sample", "count", "time"]
 
 
 class Wish(NamedTuple):

@@ -13,18 +13,24 @@ class Why(IntEnum):
     """What a thread's time goes into. The numbers are those of the library."""
 
     COMPUTING = 0
-    WAITING = 1
+    WAITING = 1  # in MPI
     IO = 2
+    ASLEEP = 3  # or waiting for a lock
 
 
-Amounts = tuple[float, float, float]  # by Why
+Amounts = tuple[float, ...]  # by Why
+NOTHING: Amounts = (0,) * len(Why)
+
+
+def added(first: Amounts, second: Amounts) -> Amounts:
+    return tuple(a + b for a, b in zip(first, second, strict=True))
 
 
 class Reading(NamedTuple):
     calls: int
     seconds: float | None = None  # within the function, over all threads; None if it only counts
     caller: int = 0  # the address from which most of that was called
-    samples: Amounts = (0, 0, 0)  # of the main thread, while it was within the function
+    samples: Amounts = NOTHING  # of the main thread, while it was within the function
 
 
 class Spot(NamedTuple):
@@ -42,9 +48,10 @@ class Report:
     time: float = 0.0  # of its end, in seconds from the rank's start
     span: float = 0.0
     spent: float = 0.0  # what the probing cost in it
-    samples: Amounts = (0, 0, 0)
+    samples: Amounts = NOTHING
     readings: dict[int, Reading] = field(default_factory=dict)  # of the probes that were on throughout
     spots: dict[Spot, int] = field(default_factory=dict)
+    callers: dict[tuple[int, int], int] = field(default_factory=dict)  # Python's samples, by callee and caller
     dropped: dict[int, str] = field(default_factory=dict)  # why each probe has come off
     is_blind: bool = False  # the trace is full, so MPI calls look like computing
     ticks: int = 0
@@ -96,6 +103,9 @@ class ReportReader:
             case ["spot", why, count, address, at, call]:
                 spot = Spot(Why(int(why)), int(address), int(at), int(call))
                 report.spots[spot] = report.spots.get(spot, 0) + _count(count)
+            case ["caller", callee, caller, count]:
+                pair = int(callee), int(caller)
+                report.callers[pair] = report.callers.get(pair, 0) + _count(count)
             case ["report", ticks, time, span, spent, blind, *samples]:
                 self._open = Report(self.rank)
                 report.time, report.span, report.spent = (_count(each) / 1e9 for each in (time, span, spent))
@@ -112,6 +122,6 @@ def _count(text: str) -> int:
 
 def _amounts(fields: list[str]) -> Amounts:
     """From outside, a thread that copies a file's data in the kernel seems to compute. The signals tell how much."""
-    running, waiting, in_io, signals, signals_in_io = map(_count, fields[:5])
+    running, waiting, in_io, asleep, signals, signals_in_io = map(_count, fields[:6])
     copying = running * min(1, signals_in_io / max(1, signals))
-    return running - copying, waiting, in_io + copying
+    return running - copying, waiting, in_io + copying, asleep

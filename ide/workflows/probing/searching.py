@@ -43,7 +43,8 @@ def search_job(
     on_change: Callable[[Outcome], None] = lambda _: None,
 ) -> Outcome:
     """Until it has its answers, the job ends, or it is cancelled. What it has found is kept in the run folder."""
-    outcome, notes, search = Outcome(budget=settings.budget), [], None
+    outcome, search = Outcome(budget=settings.budget), None
+    notes: list[str] = []
     with listening(job, observer, progress, settings.budget) as listener:
         try:
             functions = listener.list_functions()

@@ -6,6 +6,7 @@ static struct {
     volatile int is_wanted, has_ended, lists; /* `lists` counts the requests for the functions */
     volatile long pause_ns;
     volatile uint32_t cpu_us, cost_ns;
+    int saw_sleep; /* of the main thread, before the agent asked for the interpreter's lock */
 } rl_agent;
 
 /* This thread waits with a time limit, but never calls MPI, so it must not hide a deadlock. */
@@ -37,6 +38,7 @@ RL_SELDOM int rl_agent_pause(int is_idle)
         nanosleep(&pause, NULL);
         rl_agent.cpu_us = (uint32_t)(rl_clock_ns(CLOCK_THREAD_CPUTIME_ID) / 1000);
     } while (rl_agent.has_ended || (is_idle && !rl_agent.is_wanted));
+    rl_agent.saw_sleep = rl_sampler.is_on && rl_look_at_main().why == RL_ASLEEP;
     return rl_agent.lists;
 }
 
@@ -58,13 +60,13 @@ RL_SELDOM void rl_agent_placed(int index, unsigned generation, int found, unsign
         rl_probes[index].ready = found ? 1 : -1;
 }
 
-/* Without the interpreter's lock, the main thread would be seen waiting for it. So only MPI is asked about. */
+/* A main thread that has only just fallen asleep waits for the interpreter's lock, which the agent has taken. */
 RL_SELDOM int rl_agent_look(void)
 {
     if (!rl_sampler.is_on)
         return -1;
     rl_spot spot = rl_look_at_main();
-    return (int)(spot.call << 2 | (spot.call || spot.why == RL_IN_IO ? spot.why : RL_COMPUTING));
+    return (int)(spot.call << 2 | (spot.why == RL_ASLEEP && !rl_agent.saw_sleep ? RL_COMPUTING : spot.why));
 }
 
 RL_SELDOM void rl_agent_say(const char *line)

@@ -150,7 +150,7 @@ RL_SELDOM rl_spot rl_look_at_main(void)
     unsigned long stack, counter;
     if (sscanf(text, "%ld %*x %*x %*x %*x %*x %*x %lx %lx", &number, &stack, &counter) != 3)
         return spot;
-    spot.why = rl_is_file_call(number) ? RL_IN_IO : RL_WAITING;
+    spot.why = rl_is_file_call(number) ? RL_IN_IO : RL_ASLEEP;
     spot.address = rl_sampler.is_on && !rl_python.length ? rl_own_spot(counter, stack) : 0;
     return spot;
 }

@@ -7,7 +7,7 @@
 #define RL_DORMANT 0xa9 /* test $..., %eax */
 #define RL_ARMED 0xe8   /* call ... */
 
-enum { RL_COMPUTING, RL_WAITING, RL_IN_IO, RL_ON_CORE, RL_ON_CORE_IN_IO, RL_SAMPLE_KINDS };
+enum { RL_COMPUTING, RL_WAITING, RL_IN_IO, RL_ASLEEP, RL_ON_CORE, RL_ON_CORE_IN_IO, RL_SAMPLE_KINDS };
 
 typedef struct {
     volatile uintptr_t key;       /* the address by which it is found */

@@ -11,7 +11,7 @@ from tracer.assemble.sites import Site
 from tracer.monitor.calls import CALLS
 from tracer.probes.functions import Functions, is_fortran, plain_name, short_name
 from tracer.probes.orders import name_ranks
-from tracer.probes.reports import Report, Spot, Why
+from tracer.probes.reports import NOTHING, Report, Spot, Why, added
 from viz.analysis.search.descent import Descent, Node
 from viz.analysis.search.outcome import CAUSES, Conclusion, Hypothesis
 
@@ -21,7 +21,7 @@ When = Literal["throughout", "since", "until", "bursts"]
 
 _MOST_PROBED_RANKS, _MOST_LOCATED = 4, 200
 _CALL_NAMES = {call.code: call.name for call in CALLS}
-_DOING = {Why.COMPUTING: "computing", Why.WAITING: "waiting", Why.IO: "on I/O"}
+_DOING = {Why.COMPUTING: "computing", Why.WAITING: "waiting", Why.IO: "on I/O", Why.ASLEEP: "waiting outside MPI"}
 _NOTES = {
     "silent": ("was running before its probe", "not called"),
     "costly": ("called too often to time within the budget; by samples",) * 2,
@@ -38,6 +38,7 @@ class Branch:
         probed = sorted(shares, key=lambda rank: -shares[rank])[:_MOST_PROBED_RANKS]
         self.share = fmean(shares[rank] for rank in probed)
         self.descent = Descent(why, frozenset(probed), self.share, functions, window)
+        self._samples = NOTHING
         self.trusts_callers, self.is_done = True, False
         self.culprit: Node | None = None
         self._reports: list[Report] = []  # of the worst rank
@@ -60,6 +61,9 @@ class Branch:
     def take(self, report: Report) -> None:
         if report.rank in self.descent.ranks and not self.is_done:
             self.descent.take(report)
+            if not self.culprit:  # afterwards the program may move on
+                self._samples = added(self._samples, report.samples)
+                self.share = self._samples[self.why] / max(1, sum(self._samples))
             self._reports += [report] * (report.rank == self._worst)
 
     def advance(self, refused: dict[tuple[int, int], str], locate: Locate) -> None:
@@ -86,7 +90,13 @@ class Branch:
 
     def _blame(self) -> None:
         nodes = [node for node in _all_of(self.descent.tree(self.trusts_callers)) if node.verdict == "true"]
-        self.culprit = max(nodes, key=lambda node: node.own_share, default=None)
+        descent = self.descent
+
+        def weight(node: Node) -> float:
+            """Shares of different levels come from different times, so the samples have a say too."""
+            return node.own_share + descent.has_samples * descent.sampled({node.test.function.id})
+
+        self.culprit = max(nodes, key=weight, default=None)
 
     def _spots_in(self, node: Node, spots: Mapping[Spot, int]) -> Counter[Spot]:
         function, holding = node.test.function, self.descent.functions.holding
@@ -108,7 +118,7 @@ class Branch:
                 files |= {site.function: site.file for site in chain}
         if not lines:
             return
-        a_spot = node.own_share / spots.total()
+        a_spot = self.share * node.own_share / spots.total()
         inlined, count = chains.most_common(1)[0]
         if inlined and 2 * count >= spots.total():
             for depth, name in enumerate(inlined, 1):
@@ -125,7 +135,7 @@ class Branch:
         for report in self._reports:
             reading = report.readings.get(node.test.function.id)
             if reading and reading.seconds is not None and node.test.evidence == "probe":
-                course.append((report.time, self.descent.share_of(reading.seconds / report.span, reading.samples)))
+                course.append((report.time, self.descent.of_all_time(reading.seconds / report.span, reading.samples)))
             elif self.descent.has_samples and any(report.samples) and report.spots:
                 own = [(functions.holding(s.address), n) for s, n in report.spots.items() if s.why == self.why]
                 part = sum(n for each, n in own if each and each.id in below) / max(1, sum(n for _, n in own))
@@ -142,11 +152,11 @@ class Branch:
             question="function",
             label=function.short_name,
             verdict=node.verdict,
-            share=node.share if measured or node.verdict in ("true", "false") else None,
+            share=self.share * node.share if measured or node.verdict in ("true", "false") else None,
             calls_per_second=test.calls / test.span if measured else None,
             file=function.file or None,
             line=function.line or None,
-            note="" if is_root else _NOTES[test.evidence][node.verdict != "true"],
+            note="" if is_root else _NOTES[test.evidence][not node.share],
             children=[self._hypothesis(child) for child in node.children],
         )
         if self.culprit and test is self.culprit.test:
@@ -174,7 +184,7 @@ class Branch:
         who = "All ranks" if len(self.group) == size and many else name_ranks(self.group).capitalize()
         path = [each.test.function.short_name for each in node.path] if node else []
         path += [site.function for site, _ in self._inlined]
-        share = self._inlined[-1][1] if self._inlined else node.own_share if node else self.share
+        share = self._inlined[-1][1] if self._inlined else self.share * (node.own_share if node else 1)
         doing = f"{_DOING[self.why]} in {call}" if call and self.why == Why.WAITING else _DOING[self.why]
         message = f"{who} spend{'s' * (not many)} {share:.0%} of {'their' if many else 'its'} time {doing}"
         if path:
@@ -194,7 +204,7 @@ class Branch:
             place=self._place(),
             when=self._when[0] if self._when else None,
             message=message,
-            advice=self._advice(size, bool(others), call),
+            advice=self._advice(size, bool(others)),
         )
 
     def _place(self) -> Place:
@@ -206,16 +216,16 @@ class Branch:
         own = [(file, line) for file, line in places if file and not file.startswith("/usr/")]
         return Place(*own[-1]) if own else Place()
 
-    def _advice(self, size: int, others_wait: bool, call: str) -> str:
+    def _advice(self, size: int, others_wait: bool) -> str:
         if self.why == Why.IO:
             return "Read and write less, or in larger pieces."
         if self.why == Why.COMPUTING:
             return "Share this work out among the ranks, or make it faster." if others_wait else "Make this faster."
-        if self._line and not call:
-            return "It sleeps or waits for a lock there."
+        if self.why == Why.ASLEEP:
+            return "It sleeps there, or waits for a lock, a thread or another process."
         if len(self.group) < size:
             return "The cure lies with the ranks that are late."
-        return "Send fewer and larger messages, or compute while they travel."
+        return "They take turns in being late, or their messages are slow. The findings of the finished run tell which."
 
 
 def _named(site: Site) -> str:

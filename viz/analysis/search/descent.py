@@ -1,16 +1,20 @@
-"""Where one kind of time goes on some ranks: down the calls, a probe for each question."""
+"""Where one kind of time goes on some ranks: down the calls, a probe for each question.
 
-from collections import Counter
+Shares here are of that kind of time. Unlike shares of all time, they hold still while the machine's load changes, so
+levels that were measured one after another can be compared.
+"""
+
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
 from tracer.probes.functions import Function, Functions
-from tracer.probes.reports import Report, Spot, Why
+from tracer.probes.reports import NOTHING, Amounts, Report, Spot, Why, added
 from viz.analysis.search.outcome import Verdict
 
 _AT_ONCE, _MOST_CALLEES, _MOST_TESTS, _DEEPEST = 16, 12, 200, 40
 _LEAST_SHARE, _LEAST_PART = 0.05, 0.2  # of all the time, and of the time that is to be explained
-_ENOUGH_SPOTS = 10
+_ENOUGH_SPOTS, _FEW_CALLS = 10, 4
 
 # Measured by its probe; or it was never entered, or too often, or can have no probe, or the search ended first.
 Evidence = Literal["probe", "silent", "costly", "impossible", "late"]
@@ -26,18 +30,15 @@ class Test:
     is_open: bool = False  # its probe is asked for
     waited: float = 0.0
     spans: dict[int, float] = field(default_factory=dict)  # for how long each rank has measured it
+    entered: set[int] = field(default_factory=set)  # the ranks on which it has been called
     calls: int = 0
     seconds: float = 0.0
-    samples: list[float] = field(default_factory=lambda: [0.0] * len(Why))
-    callers: dict[int, float] = field(default_factory=dict)
+    samples: Amounts = NOTHING  # within the function
+    all_samples: Amounts = NOTHING  # of the same stretches
 
     @property
     def span(self) -> float:
         return sum(self.spans.values())
-
-    @property
-    def caller(self) -> int:
-        return max(self.callers, key=self.callers.__getitem__, default=0)
 
 
 @dataclass(eq=False)
@@ -61,11 +62,13 @@ class Node:
 
 class Descent:
     def __init__(self, why: Why, ranks: frozenset[int], share: float, functions: Functions, window: float) -> None:
-        self.why, self.ranks, self.share, self.functions, self._window = why, ranks, share, functions, window
-        self.threshold = max(_LEAST_SHARE, _LEAST_PART * share)
+        """`share` is how much of their time these ranks have given to it so far."""
+        self.why, self.ranks, self._share, self.functions, self._window = why, ranks, share, functions, window
+        self.threshold = max(_LEAST_SHARE / share, _LEAST_PART)
+        self._callers: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))  # by callee
         self.spots: Counter[Spot] = Counter()
         self._by_function: Counter[int] = Counter()
-        self.tests = {root.id: Test(root, None, "true", "silent", share) for root in functions.roots}
+        self.tests = {root.id: Test(root, None, "true", "silent", 1) for root in functions.roots}
         self._roots = set(self.tests.values())
 
     def begin(self) -> None:
@@ -92,23 +95,37 @@ class Descent:
                 self.spots[spot] += count
                 if function := self.functions.holding(spot.address):
                     self._by_function[function.id] += count
+        for (callee, caller), count in report.callers.items():
+            self._callers[callee][caller] += count
         for number in self.wanted:
             test = self.tests[number]
             test.waited += report.span / len(self.ranks)
             if (reading := report.readings.get(number)) and reading.seconds is not None:
+                is_first = bool(reading.calls) and report.rank not in test.entered
+                test.entered |= {report.rank} if reading.calls else set()
+                if is_first and reading.calls <= _FEW_CALLS:  # the long call before these has been missed
+                    test.spans.pop(report.rank, None)
+                    continue
                 test.spans[report.rank] = test.spans.get(report.rank, 0) + report.span
                 test.calls, test.seconds = test.calls + reading.calls, test.seconds + reading.seconds
-                test.samples = [a + b for a, b in zip(test.samples, reading.samples, strict=True)]
-                if reading.caller:
-                    test.callers[reading.caller] = test.callers.get(reading.caller, 0) + reading.seconds
-                test.share = self.share_of(test.seconds / test.span, test.samples)
+                test.samples = added(test.samples, reading.samples)
+                test.all_samples = added(test.all_samples, report.samples)
+                if calling := self.functions.holding(reading.caller):
+                    self._callers[number][calling.id] += reading.seconds
+                # When this kind of time has all but ceased, what is left of it explains nothing.
+                whole = max(self.of_all_time(1, test.all_samples), self._share / 2)
+                test.share = min(1, self.of_all_time(test.seconds / test.span, test.samples) / whole)
 
-    def share_of(self, inside: float, samples: list[float] | tuple[float, ...]) -> float:
+    def of_all_time(self, inside: float, samples: Amounts) -> float:
         """The timer says how long, and the samples what for. They miss what only other threads run."""
         return min(1, inside) * (samples[self.why] / sum(samples) if any(samples) else self.why == Why.COMPUTING)
 
+    def _caller(self, number: int) -> int | None:
+        callers = self._callers[number]
+        return max(callers, key=callers.__getitem__, default=None)
+
     def sampled(self, numbers: set[int]) -> float:
-        return self.share * sum(self._by_function[number] for number in numbers) / max(1, self.spots.total())
+        return sum(self._by_function[number] for number in numbers) / max(1, self.spots.total())
 
     def advance(self, refused: dict[tuple[int, int], str]) -> None:
         """`refused` says, by rank and function, why a probe could not stay."""
@@ -120,7 +137,7 @@ class Descent:
             if reasons or (not watched and test.waited > 10 * self._window + 10):
                 self._settle(test, "costly" if "costly" in reasons else "impossible")
             elif watched >= 0.99 * self._window * (3 if is_close else 1):
-                self._settle(test, "probe" if test.calls or test.seconds else "silent")
+                self._settle(test, "probe" if test.entered or test.seconds else "silent")
         while self._open_more() or (self.is_done and self._try_strays()):
             pass
 
@@ -153,8 +170,8 @@ class Descent:
             test.verdict = "true" if test.share >= self.threshold else "unknown" if may_hold else "false"
         if test.verdict != "false":
             self._descend(test)
-        if test.verdict == "true" and (caller := self.functions.holding(test.caller)):
-            self._add(caller.id, None)
+        if test.verdict == "true" and (caller := self._caller(number)):
+            self._add(caller, None)
 
     def _add(self, number: int, origin: Test | None) -> bool:
         if number in self.tests or number not in self.functions.by_id or len(self.tests) >= _MOST_TESTS:
@@ -187,7 +204,7 @@ class Descent:
         for node in sorted(nodes.values(), key=lambda node: -len(node.path)):
             node.children.sort(key=lambda child: -child.share)
             if node.test.evidence != "probe" and node.test not in self._roots and node.verdict != "testing":
-                node.share = min(self.share, node.share + sum(child.share for child in node.children))
+                node.share = min(1, node.share + sum(child.share for child in node.children))
                 if node.share >= self.threshold:
                     node.verdict = "true"
                 elif node.test.evidence == "silent" and all(child.verdict != "testing" for child in node.children):
@@ -197,8 +214,8 @@ class Descent:
     def _parents(self, node: Node, nodes: dict[int, Node], trusts_callers: bool) -> list[Node]:
         """The likeliest first. A switch in an inlined function takes its host's caller for its own."""
         test, callees = node.test, self.functions.callees
-        caller = self.functions.holding(test.caller)
-        measured = [nodes[caller.id]] if caller and caller.id in nodes else []
+        caller = self._caller(test.function.id)
+        measured = [nodes[caller]] if caller in nodes else []
         naming = [each for number, each in nodes.items() if test.function.id in callees.get(number, ())]
         fitting = sorted(
             (each for each in naming if each.verdict == "true" and each.share >= 0.7 * node.share),

@@ -15,7 +15,7 @@ FORMAT = 1
 
 Verdict = Literal["testing", "true", "false", "unknown"]
 Cause = Literal["computing", "waiting", "io"]
-CAUSES: tuple[Cause, ...] = ("computing", "waiting", "io")  # by Why
+CAUSES: tuple[Cause, ...] = ("computing", "waiting", "io", "waiting")  # by Why
 VERDICT_WORDS: dict[Verdict, str] = {"testing": "...", "true": "yes", "false": "no", "unknown": "?"}
 
 

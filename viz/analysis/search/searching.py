@@ -6,14 +6,14 @@ from statistics import fmean
 
 from tracer.probes.functions import Functions
 from tracer.probes.orders import DEFAULT_BUDGET, Wish, name_ranks
-from tracer.probes.reports import Report, Why
+from tracer.probes.reports import NOTHING, Amounts, Report, Why, added
 from viz.analysis.search.branch import Branch, Locate
 from viz.analysis.search.outcome import Conclusion, Hypothesis, Outcome
 
 _WORTH_ASKING = 0.2  # of a rank's time
 _ALIKE = 0.7  # ranks with this much of the worst one's share are one group
 _MOST_PASSES = 3
-_LABELS = {Why.COMPUTING: "Computing", Why.WAITING: "Waiting", Why.IO: "I/O"}
+_LABELS = {Why.COMPUTING: "Computing", Why.WAITING: "Waiting in MPI", Why.ASLEEP: "Waiting outside MPI", Why.IO: "I/O"}
 _BLIND = "The trace has reached its size limit, so time in MPI looked like computing. Raise --trace-limit."
 
 
@@ -23,12 +23,12 @@ class _Pass:
     def __init__(self) -> None:
         self.reports: dict[int, list[Report]] = defaultdict(list)
         self.branches: list[Branch] | None = None  # None while it asks why
-        self._sums: dict[int, list[float]] = defaultdict(lambda: [0.0] * len(Why))
+        self._sums: dict[int, Amounts] = defaultdict(lambda: NOTHING)
 
     def take(self, report: Report) -> None:
         if self.branches is None:
             self.reports[report.rank].append(report)
-            self._sums[report.rank] = [a + b for a, b in zip(self._sums[report.rank], report.samples, strict=True)]
+            self._sums[report.rank] = added(self._sums[report.rank], report.samples)
         for branch in self.branches or ():
             branch.take(report)
 
@@ -155,7 +155,7 @@ class Search:
 
     def outcome(self) -> Outcome:
         passes = self._passes[::-1]  # what goes on now matters most
-        trees = [[each.hypothesis(why, self._size) for why in Why] for each in passes]
+        trees = [[each.hypothesis(why, self._size) for why in _LABELS] for each in passes]
         if len(passes) > 1:
             trees = [
                 [Hypothesis(question="when", label=f"Phase {len(passes) - at}", verdict="true", children=tree)]
