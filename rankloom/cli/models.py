@@ -7,20 +7,20 @@ from typing import Annotated
 import typer
 
 from groundwork.errors import UserError
-from groundwork.findings import Place
 from rankloom.cli.bar import begin
 from rankloom.cli.opening import opened
 from rankloom.cli.options import ChangesOption, HostOption, JsonOption, TraceArgument, given_changes
 from rankloom.cli.streams import say, show, tell_notes
 
+_OUTPUT_HELP = "The model to write, as JSON. By default it is kept under the host's name."
 _RANKS_HELP = "Those that take part in the supersteps; two on each node by default."
 _PLOT_HELP = "Draw the fits, as .png or .svg, or list them, as .csv. The link between nodes gets a second file."
-_MACHINE_HELP = "A file from 'rankloom calibrate', or shared-memory, gigabit-ethernet or infiniband."
-_FASTER_HELP = "Make one step or marked region faster. A part of its name is enough."
+_MACHINE_HELP = "A calibrated host or a model's file, or shared-memory, gigabit-ethernet or infiniband."
+_FASTER_HELP = "Make faster a step, a marked region, or the code before the call at FILE:LINE."
 
 
 def calibrate(
-    file: Annotated[Path, typer.Option("-o", "--output", metavar="MACHINE", help="The model to write, as JSON.")],
+    file: Annotated[Path | None, typer.Option("-o", "--output", metavar="MACHINE", help=_OUTPUT_HELP)] = None,
     host: HostOption = "local",
     ranks: Annotated[int | None, typer.Option("-n", "--ranks", metavar="N", help=_RANKS_HELP)] = None,
     changes: ChangesOption = None,
@@ -30,7 +30,7 @@ def calibrate(
     from ide.workflows import calibrating
     from rankloom.cli.terminal import Terminal
     from remote.job import Stream
-    from viz.analysis.machines.files import save_machine
+    from viz.analysis.machines.files import check_replaceable, keep_machine, save_machine
     from viz.analysis.machines.fitting import describe_machine, doubts_about, named_links
     from viz.report.plot import Page, plot_view, view_suffix
     from viz.views.fits import FitsView
@@ -40,18 +40,22 @@ def calibrate(
             if stream == "stderr":
                 super().output(stream, data)
 
-    if file.is_dir():
-        raise UserError("This is a folder, and a machine model is a file.", "Name a file.", Place(str(file)))
+    if file:
+        check_replaceable(file)
     if plot:
         view_suffix(plot)
-        if plot.resolve() == file.resolve():
+        if file and plot.resolve() == file.resolve():
             raise UserError("The plot would replace the model.", "Give the two different names.")
     request, terminal = calibrating.Calibration(host, ranks, given_changes(changes)), WithoutFigures()
     machine = terminal.attend(lambda: calibrating.calibrate(request, terminal, terminal.progress))
     show(describe_machine(machine))
     tell_notes(doubts_about(machine))
-    save_machine(machine, file)
-    say(f"Wrote {file}")
+    if file:
+        save_machine(machine, file)
+        say(f"Wrote {file}")
+    else:
+        kept = keep_machine(machine)
+        say(f"Wrote {kept}. To use it: --machine {kept.stem}")
     if plot:
         for number, link in enumerate(named_links(machine)):
             path = plot.with_stem(plot.stem + "-between" * number)

@@ -26,3 +26,9 @@ def test_a_prediction_is_a_run_that_says_what_it_is(rankloom):
 def test_calibrating_takes_two_ranks(rankloom):
     assert "takes two ranks" in rankloom.error("calibrate", "-n", "1", "-o", "m.json")
     assert not (rankloom.folder / "m.json").exists()
+
+
+def test_a_model_replaces_no_other_file(rankloom):
+    (rankloom.folder / "hosts.json").write_text("{}")
+    assert "is no machine model" in rankloom.error("calibrate", "-o", "hosts.json")
+    assert "Did you mean 'hosts.json'?" in rankloom.error("predict", "run", "--machine", "hosts")

@@ -1,13 +1,17 @@
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from tests.studies.made_up import study_by
+from tests.viz.prediction.programs import trace_of
+from tracer.trace import Ranks
 from viz.analysis.scaling.curves import series_of
 from viz.analysis.scaling.laws import fit_law
-from viz.analysis.scaling.words import describe_fit, describe_limit
+from viz.analysis.scaling.measuring import measure_run
+from viz.analysis.scaling.words import describe_fit, describe_limit, describe_study
 
 SIZES = [2, 4, 8, 16, 32, 64]
 
@@ -86,3 +90,22 @@ def test_the_step_that_will_stop_the_scaling_is_not_the_longest_one():
     assert (series.steps[0], series.limit) == ("work", "gather")
     assert "2 ms · p, which is 1.02 s on 512" in describe_limit(series)
     assert "no step stops scaling up to 512" in describe_limit(series_of(study_by(lambda p: {"work": 1 / p}))[0])
+
+
+def test_a_law_that_does_not_fit_gives_no_bound():
+    (series,) = series_of(study_by(lambda p: {"work": 8 / p * (2 if p > 1 else 1)}))
+    assert describe_fit(series, "Amdahl").startswith("Amdahl's law does not fit: at best, with ")
+
+
+def test_runs_whose_cores_were_taken_are_told():
+    study = study_by(amdahl)
+    assert "other work" not in describe_study(study)
+    study.results[1].measured.disturbed = True
+    assert "In 1 run (ranks: 2) other work took the cores" in describe_study(study)
+
+
+@pytest.mark.parametrize(("cores", "queued", "disturbed"), [(2, 50, True), (2, 1, False), (1, 50, False)])
+def test_a_run_is_disturbed_if_it_had_cores_enough_and_waited_for_them(cores, queued, disturbed):
+    ranks = Ranks.of(host=["here"] * 2, host_cores=[cores] * 2, queued=[queued] * 2)
+    trace = replace(trace_of([("work", 100)], [("work", 100)]), ranks=ranks)
+    assert measure_run(trace, []).disturbed == disturbed

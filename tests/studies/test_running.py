@@ -150,3 +150,15 @@ def test_jobs_wait_in_a_queue_together_and_outlive_an_interruption(tmp_path, clu
     (tmp_path / "wait.c").unlink()  # so it cannot be submitted again
     assert [result.point.ranks for result in run(folder) if result.measured] == [2]
     assert not describe_left_jobs(folder)
+
+
+def test_a_placeholder_needs_a_value_unless_it_may_be_the_programs_own(tmp_path):
+    (tmp_path / "wait.c").write_text(PARALLEL)
+
+    def begin(*arguments):
+        sources = SourcesRequest([tmp_path / "wait.c"], Launch(1), tmp_path, arguments)
+        return begin_study(StudyRequest(sources, tmp_path / "study", "1,2", timeout="2m"))
+
+    with pytest.raises(UserError, match=r"\{rank\} has no value. Did you mean 'ranks'"):
+        begin("--size={rank}")
+    assert begin("{ranks}", "out-{step}.dat").design.timeout == 120

@@ -9,7 +9,7 @@ from codegen.model.drawing import Drawing, Language
 from codegen.storage.attachments import read_attached_files
 from codegen.storage.files import DrawingFile, load_drawing, render_drawing
 from codegen.targets.generate import generate
-from groundwork.errors import UserError
+from groundwork.errors import UserError, did_you_mean
 from groundwork.files import write_atomically
 from groundwork.findings import Place
 from ide.workflows.gathering import plain_path
@@ -20,6 +20,7 @@ from ide.workflows.sources import attachments_folder, located_in
 from ide.workflows.studies.programs import code_of, digest_of, with_clock
 from ide.workflows.studies.sweeps import (
     PLACEHOLDER,
+    RANKS,
     THREADS,
     as_seconds,
     parse_ranks,
@@ -187,6 +188,11 @@ def _check_placeholders(design: Design) -> None:
     if name := next((name for name in design.parameters if name not in used), None):
         advice = f"Write {{{name}}} where its value goes, in the arguments or the flags."
         raise UserError(f"The parameter '{name}' does not reach the program.", advice)
+    # Braces within a longer word may be the program's own, as in the pattern of a file's name.
+    values = (PLACEHOLDER.fullmatch(word.rpartition("=")[2]) for word in (*design.arguments, *design.flags))
+    known = [*design.parameters, RANKS, THREADS]
+    if name := next((found[1] for found in values if found and found[1] not in known), None):
+        raise UserError(f"{{{name}}} has no value.", did_you_mean(name, known, f"Give the parameter {name}=VALUE."))
 
 
 def _copy_of(drawing: Drawing, like: DrawingFile | None, base: Path | None, name: str) -> dict[str, bytes]:

@@ -3,8 +3,10 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from groundwork.errors import UserError, did_you_mean
+from remote.resources import seconds_in
 from viz.analysis.scaling.study import MOST_RANKS, MOST_RUNS, Design, Point
 
 RANKS, THREADS = "ranks", "threads"  # {ranks} in an argument
@@ -68,8 +70,10 @@ def parse_weak(words: Iterable[str], parameters: Mapping[str, Sequence[str]]) ->
 
 
 def as_seconds(text: str, what: str) -> float:
+    with suppress(ValueError):
+        return float(seconds_in(text.strip()))
     if not _NUMBER.fullmatch(text.strip()) or not 1e-9 <= float(text) <= 1e9:
-        raise UserError(f"'{text}' is not {what}.", "Give a number of seconds above 0.")
+        raise UserError(f"'{text}' is not {what}.", "Give a number of seconds above 0, or write as in 10m.")
     return float(text)
 
 

@@ -9,11 +9,11 @@ from tests.viz.prediction.programs import EAGER, GAP, LINK, MACHINE, MEASURED, G
 from tests.viz.rich import rich
 from tests.viz.traces import handover
 from tracer.consistency import check_trace
-from tracer.trace import NONE
+from tracer.trace import NONE, Intervals, Ranks, Regions, Role, Sites, State, Threads, Trace
 from viz.analysis.index import Index
 from viz.analysis.machines.costs import Algorithm, collective_time
 from viz.analysis.prediction.replaying import predict
-from viz.analysis.prediction.what_if import WhatIf
+from viz.analysis.prediction.what_if import WhatIf, step_names
 
 HANDSHAKE, LARGE, LONG = 2 * (L + 2 * O), EAGER + 1, 1_000_000
 
@@ -180,3 +180,16 @@ def test_nonsense_is_refused(what_if, words):
 def test_an_incomplete_trace_is_refused():
     with pytest.raises(UserError, match=r"incomplete.*Rank 1 died"):
         predicted(ping_pong(1, complete=False, notes=("Rank 1 died.",)))
+
+
+def test_the_code_before_a_line_is_made_faster_where_there_are_no_steps():
+    trace = Trace(
+        Ranks.of(host=["here"]),
+        Threads.of(rank=[0], start=[0], end=[5000]),
+        Regions.of(name=["MPI_File_write"], state=[State.IO], role=[Role.CALL]),
+        Intervals.of(thread=[0] * 3, start=[1000, 2100, 3200], end=[1100, 2200, 3300], region=[0] * 3, site=[1, 0, 1]),
+        sites=Sites.of(file=["src/a.c"] * 2, line=[120, 12]),
+    )
+    assert step_names(trace) == ["the code before src/a.c:12", "the code before src/a.c:120"]
+    result = predict(Index(trace), MACHINE, WhatIf(step="a.c:12", step_speed=4))
+    assert (list(result.intervals.start), result.duration) == ([250, 1350, 1700], 3500)

@@ -1,5 +1,6 @@
 """A deadlock in words: who waits for whom, and what nearly matched."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -35,6 +36,8 @@ def deadlock_in(trace: Trace, patience: int, polls_block: bool = False) -> Diagn
         message += f"; {others:,} more {'rank waits' if others == 1 else 'ranks wait'} behind"
     message += f"; {near[0]}." if near else "."
     advice = near[1] if near else _advice(trace, chain, start is not None)
+    if any(re.match(r"MPI_Comm_dup at .*\.py:", interval_words(trace, each.call)) for each in chain[:_MOST_LINKS]):
+        advice += " mpi4py calls MPI_Comm_dup within its first reduce, allreduce or scan."
     ranks = distinct([each.rank for each in chain], [each.rank for each in stuck])
     seconds = sum(trace.duration - graph.since(each.call) for each in stuck) / 1e9
     finding = Finding("deadlock", message, advice, place_of(trace, chain[0].call), "error", ranks, seconds)

@@ -83,7 +83,7 @@ class Setting:
                 f"{ranks:,} ranks shared {counted(cores, 'core')}{on_host}, "
                 "so much of their waiting is waiting for a core. Use no more ranks than cores to judge speed."
             )
-        elif not self._threads_crowd and (share := self.share(float(trace.ranks.queued.clip(0).sum()))) >= _STARVED:
+        elif not self._threads_crowd and (share := starved_share(trace)):
             found.append(
                 f"The ranks spent {min(share, 1):.0%} of their time waiting for a core. "
                 "To judge speed, run on a machine that has nothing else to do."
@@ -104,6 +104,12 @@ class Setting:
                 "Another tool recorded this trace. What it left out, such as a receive, is not taken for a fault."
             )
         return found
+
+
+def starved_share(trace: Trace) -> float:
+    """The share of all ranks' time in which they waited for a core; 0 where that is too little to matter."""
+    share = float(trace.ranks.queued.clip(0).sum()) / max(1, trace.duration * len(trace.ranks))
+    return share if share >= _STARVED else 0
 
 
 def _crowded_host(trace: Trace) -> tuple[str, int, int] | None:

@@ -50,6 +50,8 @@ def find_machine(name: str | Path) -> Machine:
         return load_machine(named[str(name)])
     if not path.exists():
         advice = f"Name a file that 'rankloom calibrate' wrote, or one of {', '.join(named)}."
+        if os.path.isfile(f"{name}.json"):
+            advice = f"Did you mean '{name}.json'?"
         raise UserError(f"There is no machine model '{name}'.", did_you_mean(str(name), named, advice))
     return load_machine(path)
 
@@ -68,6 +70,18 @@ def load_machine(path: Path) -> Machine:
         }.get(first["type"], f"'{key}' is wrong: {first['msg'].removeprefix('Value error, ')}.")
         advice = "Times are in seconds and sizes in bytes, as numbers without quotes; 'rankloom calibrate' writes them."
         raise UserError(message, advice, Place(str(path))) from None
+
+
+def check_replaceable(path: Path) -> None:
+    """A new model may take the place of an old one, and of nothing else."""
+    if path.is_dir():
+        raise UserError("This is a folder, and a machine model is a file.", "Name a file.", Place(str(path)))
+    if path.is_file() and path.stat().st_size:
+        try:
+            load_machine(path)
+        except UserError:
+            advice = "Choose another name, or delete it first."
+            raise UserError("This exists already, and is no machine model.", advice, Place(str(path))) from None
 
 
 def save_machine(machine: Machine, path: Path) -> None:

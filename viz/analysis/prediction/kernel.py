@@ -54,6 +54,7 @@ def replay(
     region: Ints,
     step: Ints,
     nature: Ints,
+    hastened: Ints,
     column: Ints,
     scale: Floats,
     settings: Floats,
@@ -80,6 +81,7 @@ def replay(
 ) -> int:
     """Each thread runs until it needs something that has not happened, and is woken when that has.
 
+    The code just before a `hastened` row is made faster, as is all within a region of that `nature`.
     If all wait, the send or collective that came first in the measured run goes on alone. Gives how often.
     """
     threads, count, stalls = len(born), 0, 0
@@ -113,7 +115,7 @@ def replay(
                 closes = level > (depth[row] if more else 0)
                 until = end[outer] if closes else start[row] if more else died[own]
                 work, place = max(0.0, until - passed - settings[GAP_SAVING]), column[step[outer] + 1 if level else 0]
-                if state[own, FASTER_DEPTH] >= 0:
+                if state[own, FASTER_DEPTH] >= 0 or (more and not closes and hastened[row]):
                     work *= settings[STEP_SCALE]
                 worked[own, place] += work
                 clock += work * scale[own, place]

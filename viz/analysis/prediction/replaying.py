@@ -11,13 +11,14 @@ from tracer.consistency import LATEST
 from tracer.pools import following_main_threads
 from tracer.table import Floats, Ints
 from tracer.trace import NONE, Counters, EventClass, Ranks, Role, Samples, SendMode, State, Supersteps, Trace, Wildcard
+from viz.analysis.diagnosis.setting import starved_share
 from viz.analysis.index import Index
 from viz.analysis.kernels import run_kernel
 from viz.analysis.machines.costs import message_costs
 from viz.analysis.machines.model import Link, Machine
 from viz.analysis.prediction import kernel
 from viz.analysis.prediction.meetings import Meetings
-from viz.analysis.prediction.what_if import WhatIf, step_named
+from viz.analysis.prediction.what_if import WhatIf, calls_after, step_named
 
 _COMMUNICATION = EventClass.POINT_TO_POINT, EventClass.COLLECTIVE, EventClass.SYNCHRONISATION
 
@@ -69,12 +70,14 @@ def _nodes(trace: Trace, machine: Machine, what_if: WhatIf) -> Ints:
 def _doubts(trace: Trace, machine: Machine, nodes: Ints, stalls: int) -> list[str]:
     _, host, counts = np.unique(trace.ranks.host, return_inverse=True, return_counts=True)
     cores = trace.ranks.host_cores
+    crowded = ((cores > 0) & (counts[host] > cores)).any()
     doubts = {
         f"On this machine the program may deadlock: {counted(stalls, 'time')}, all ranks waited for each other, as "
         "when sends over the eager limit come before their receives. The prediction lets them go on.": stalls,
-        "The ranks took turns on the cores when they were traced, so their computing is predicted too long.": (
-            (cores > 0) & (counts[host] > cores)
-        ).any(),
+        "The ranks took turns on the cores when they were traced, so their computing is predicted too long.": crowded,
+        "Other work took the cores when the ranks were traced, so their computing is predicted too long.": (
+            not crowded and starved_share(trace)
+        ),
         "Receives from any source keep the senders that they had, so work is not dealt out anew.": (
             trace.messages.wildcards & Wildcard.SOURCE
         ).any(),
@@ -131,6 +134,7 @@ class _Script:
         costs = np.concatenate([self._costs(link, number) for number, link in enumerate(links)])
         faster = np.where(regions.name == what_if.step, kernel.FASTER, kernel.COMPUTES)
         nature = np.where(regions.role == Role.CALL, kernel.CALL, faster)
+        hastened = calls_after(trace, what_if.step)
         tracing = (0, self._cost_of_event() / 2) if what_if.untraced else (machine.tracing * 1e9, 0)
         settings = np.array([1 / what_if.step_speed if what_if.step else 1, *tracing], np.float64)
         leaving = meetings.leaving(links, nodes)
@@ -139,7 +143,7 @@ class _Script:
         def run(scale: Floats) -> tuple[Floats, Floats, int]:
             given = [
                 *(self._first, threads.start, threads.end, intervals.start, intervals.end, intervals.depth),
-                *(intervals.region, intervals.step, nature, self._columns, scale, settings),
+                *(intervals.region, intervals.step, nature, hastened, self._columns, scale, settings),
                 *(self._head, self._actions, costs),
                 *(meetings.operation, meetings.is_root, *leaving, meetings.bounds, meetings.thread),
             ]

@@ -6,10 +6,12 @@ import numpy as np
 
 from groundwork.errors import UserError, did_you_mean
 from groundwork.words import counted
+from tracer.table import Ints
 from tracer.trace import Role, Trace
 from viz.analysis.machines.model import Curves, Link, Points
 
 _LEAST, _MOST = 1e-6, 1e6
+_BEFORE = "the code before "
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class WhatIf:
     latency: float = 1
     bandwidth: float = 1
     speed: float = 1
-    step: str = ""  # the name of a step, or of a region that the user marked
+    step: str = ""  # one of `step_names`
     step_speed: float = 1
     balance: float = 0
     untraced: bool = False
@@ -67,19 +69,46 @@ class WhatIf:
 
 
 def step_names(trace: Trace) -> list[str]:
-    """What can be made faster."""
-    return list(dict.fromkeys(trace.regions.name[np.isin(trace.regions.role, (Role.STEP, Role.USER))]))
+    """What can be made faster. Code without steps has the stretches that `diagnose` names by the call after them."""
+    marked = trace.regions.name[np.isin(trace.regions.role, (Role.STEP, Role.USER))]
+    return list(dict.fromkeys([*marked, *sorted(filter(None, _stretches(trace)), key=_in_order_of_lines)]))
+
+
+def calls_after(trace: Trace, name: str) -> Ints:
+    """For each interval, 1 if the code before it is the stretch of this name."""
+    stretches = _stretches(trace)
+    if not name or name not in stretches:
+        return np.zeros(len(trace.intervals), np.int8)
+    return np.array([*(each == name for each in stretches), False], np.int8)[trace.intervals.site]
+
+
+def _stretches(trace: Trace) -> list[str]:
+    """For each call site, the name of the code before it, if it has one."""
+    if (trace.regions.role == Role.STEP).any():
+        return []
+    return [
+        f"{_BEFORE}{file}:{line}" if line else "" for file, line in zip(trace.sites.file, trace.sites.line, strict=True)
+    ]
+
+
+def _in_order_of_lines(name: str) -> tuple[str, int]:
+    file, _, line = name.rpartition(":")
+    return file, int(line)
 
 
 def step_named(trace: Trace, words: str) -> str:
     """By its whole name, or by a part that no other has."""
     names = step_names(trace)
-    found = [words] if words in names else [name for name in names if words.casefold() in name.casefold()]
+    found = [name for name in names if name == words]
+    found = found or [name for name in names if name.startswith(_BEFORE) and name.endswith((f" {words}", f"/{words}"))]
+    found = found or [name for name in names if words.casefold() in name.casefold()]
     if len(found) == 1:
         return found[0]
     if not names:
-        raise UserError("This trace has no steps or regions.", "Mark regions in the code, or change the speed of all.")
+        advice = "Mark regions in the code, build it with -g, or change the speed of all."
+        raise UserError("This trace has no steps, regions or lines.", advice)
     listed = "Choose from: " + ", ".join(f"'{name}'" for name in (found or names)[:20]) + "."
     if found:
         raise UserError(f"Several steps have '{words}' in their name.", listed)
-    raise UserError(f"This trace has no step '{words}'.", did_you_mean(words, names, listed))
+    marked = [name for name in names if not name.startswith(_BEFORE)]  # a line near by is other code
+    raise UserError(f"This trace has no step '{words}'.", did_you_mean(words, marked, listed))

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import median
 from typing import NamedTuple
 
-from viz.analysis.scaling.laws import Law, fit_amdahl, fit_gustafson, fit_law, karp_flatt, limiting_step
+from viz.analysis.scaling.laws import SPEEDUP_LAWS, Law, fit_amdahl, fit_gustafson, fit_law, karp_flatt, limiting_step
 from viz.analysis.scaling.study import Measurement, Study
 
 FACTORS = ("parallel", "load_balance", "communication", "serialisation", "transfer")
@@ -89,6 +89,14 @@ class Series:
     @property
     def gustafson(self) -> float | None:
         return fit_gustafson([size.cores for size in self.sound], [size.speedup.median for size in self.sound])
+
+    def serial_share(self, law: str) -> float | None:
+        return {"Amdahl": self.amdahl, "Gustafson": self.gustafson}.get(law)
+
+    def misfit(self, law: str) -> float:
+        """How far the fitted speed-up lies from a measured one at most, as a share of that. The law must have a fit."""
+        fitted = partial(SPEEDUP_LAWS[law], self.serial_share(law) or 0)
+        return max(abs(float(fitted(size.cores)) / size.speedup.median - 1) for size in self.sound if size.cores > 1)
 
     @cached_property
     def steps(self) -> list[str]:

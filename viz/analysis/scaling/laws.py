@@ -37,6 +37,9 @@ def gustafson(serial: float, ranks: ArrayLike) -> Floats:
     return np.asarray(serial + (1 - serial) * np.asarray(ranks, float))
 
 
+SPEEDUP_LAWS = {"Amdahl": amdahl, "Gustafson": gustafson}
+
+
 def fit_amdahl(ranks: Sequence[int], speedups: Sequence[float]) -> float | None:
     """The serial share with the least squared relative error of time."""
     p, s = np.array(ranks, float), np.array(speedups, float)

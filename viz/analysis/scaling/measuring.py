@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tracer.runs import MarkedStep
 from tracer.table import selected
 from tracer.trace import Trace
+from viz.analysis.diagnosis.setting import starved_share
 from viz.analysis.index import Index
 from viz.analysis.profile import Profile, groupings, profile
 from viz.analysis.scaling.study import Measurement
@@ -24,9 +25,11 @@ def measure_run(trace: Trace, steps: Sequence[MarkedStep]) -> Measurement:
         times = _step_times(of_ranks, steps)
     else:
         times = _code_times(of_ranks, (factors["parallel"] or 0) * trace.duration / 1e9)
+    oversubscribed = bool(crowded_ranks(index).any())
     return Measurement(
         time=trace.duration / 1e9,
-        oversubscribed=bool(crowded_ranks(index).any()),
+        oversubscribed=oversubscribed,
+        disturbed=not oversubscribed and bool(starved_share(trace)),
         efficiency={name: None if value is None else round(max(value, 0), 6) for name, value in factors.items()},
         steps={name: round(times[name], 12) for name in sorted(times, key=lambda name: -times[name])[:_MOST_STEPS]},
     )

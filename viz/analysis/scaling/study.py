@@ -107,6 +107,7 @@ class Point(BaseModel, frozen=True):
 class Measurement(BaseModel):
     time: Seconds
     oversubscribed: bool = False  # some host had more ranks, or threads, than cores
+    disturbed: bool = False  # it had not, and yet the ranks waited for cores
     efficiency: dict[str, Amount | None] = {}  # the POP factors
     steps: dict[str, Amount] = {}  # seconds of the mean rank that has the step
 

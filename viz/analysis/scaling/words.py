@@ -10,7 +10,7 @@ from viz.analysis.scaling.study import Design, Point, Study
 OVERSUBSCRIBED = "more ranks than cores"
 OVERSUBSCRIBED_BY_THREADS = "more threads than cores"
 COLUMNS = ("Ranks", "Runs", "Time", "Least", "Most", "Speed-up", "Efficiency", "Karp-Flatt", "Load balance")
-_POOR_FIT = 0.2
+POOR_FIT = 0.2
 _FAILURES_TOLD = 10
 
 
@@ -30,6 +30,17 @@ def describe_standing(study: Study) -> str:
     return f"{done}, {failed:,} failed." if failed else f"{done}."
 
 
+def describe_disturbance(study: Study) -> list[str]:
+    sizes = [result.point.ranks for result in study.results if result.measured and result.measured.disturbed]
+    if not sizes:
+        return []
+    where = ", ".join(f"{ranks:,}" for ranks in sorted(set(sizes)))
+    return [
+        f"In {counted(len(sizes), 'run')} (ranks: {where}) other work took the cores, so the times are too long. "
+        "Repeat the study on a machine that has nothing else to do."
+    ]
+
+
 def describe_failures(study: Study) -> list[str]:
     """Of repeats that failed alike, only the first."""
     alike = {(r.point.series, r.point.ranks, r.point.baseline, r.failure): r for r in reversed(study.failures())}
@@ -39,10 +50,12 @@ def describe_failures(study: Study) -> list[str]:
 
 
 def describe_fit(series: Series, law: str) -> str:
-    share = series.amdahl if law == "Amdahl" else series.gustafson
+    share = series.serial_share(law)
     if share is None:
         return f"Too few points for {law}'s law: it takes {FEWEST_FOR_SHARE} sizes above 1 rank{_with_cores(series)}."
     bound = f", so the speed-up stays below {1 / share:,.1f}" if law == "Amdahl" and share >= 1e-4 else ""
+    if (error := series.misfit(law)) > POOR_FIT:
+        return f"{law}'s law does not fit: at best, with {share:.1%} serial, it is off by up to {error:.0%}."
     return f"By {law}'s law {share:.1%} is serial{bound}."
 
 
@@ -56,7 +69,7 @@ def describe_limit(series: Series) -> str:
     if (name := series.limit) is None:
         return f"By the fitted laws, no step stops scaling up to {horizon:,} ranks."
     law = series.laws[name]
-    doubt = f" That law is off by {law.error:.0%} at the measured sizes: take it as a hint." * (law.error > _POOR_FIT)
+    doubt = f" That law is off by {law.error:.0%} at the measured sizes: take it as a hint." * (law.error > POOR_FIT)
     takes = f"on p ranks it takes {law}, which is {format_seconds(float(law.at(horizon)))} on {horizon:,}"
     takes = takes if law.factor else f"it takes {law} on any number of ranks"
     return f'The step "{name}" will stop the scaling: {takes}.{doubt}'
@@ -95,4 +108,5 @@ def describe_study(study: Study) -> str:
         )
     if any(size.oversubscribed for series in found for size in series.sizes):
         blocks.append([f"* {crowding(design.threads)}: left out of the fits"])
-    return "\n\n".join("\n".join(block) for block in [*blocks, describe_failures(study)] if block)
+    blocks += [describe_disturbance(study), describe_failures(study)]
+    return "\n\n".join("\n".join(block) for block in blocks if block)

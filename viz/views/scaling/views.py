@@ -12,12 +12,14 @@ from groundwork.errors import UserError, did_you_mean
 from tracer.trace import Intervals, Ranks, Regions, Threads, Trace
 from viz.analysis.index import Index
 from viz.analysis.scaling.curves import FACTORS, Series, Size, Spread, series_of
-from viz.analysis.scaling.laws import amdahl, gustafson
+from viz.analysis.scaling.laws import SPEEDUP_LAWS
 from viz.analysis.scaling.study import Study
 from viz.analysis.scaling.words import (
     COLUMNS,
+    POOR_FIT,
     cells,
     crowding,
+    describe_disturbance,
     describe_failures,
     describe_fit,
     describe_limit,
@@ -60,6 +62,7 @@ class StudyView(View[Chart | None]):
             captions.insert(0, f"Simulated on {PurePath(model.machine).name}, not measured.")
         captions += ["Medians, and the least and most of the repeats."] * (self.study.design.repeats > 1)
         captions += [describe_standing(self.study)] * bool(self.study.missing())
+        captions += describe_disturbance(self.study)
         curves = [curve for curve in chart.curves if curve.points]
         return replace(chart, captions=captions, curves=curves, axes=options.get("axes", "auto"))
 
@@ -112,10 +115,9 @@ class Speedup(StudyView):
     def chart(self, options: Options) -> Chart:
         law, curves, captions = options["fit"], [], [self.against()]
         for series, curve in zip(self.series, self.curves(lambda size: size.speedup), strict=True):
-            share = {"Amdahl": series.amdahl, "Gustafson": series.gustafson}.get(law)
-            if share is not None:
-                fit = partial(amdahl if law == "Amdahl" else gustafson, share)
-                curve = replace(curve, name=f"{curve.name} ({share:.1%} serial)", fit=fit)
+            if (share := series.serial_share(law)) is not None:
+                name = f"{curve.name} ({share:.1%} serial{', a poor fit' * (series.misfit(law) > POOR_FIT)})"
+                curve = replace(curve, name=name, fit=partial(SPEEDUP_LAWS[law], share))
             elif law != "none":
                 captions[1:] = [describe_fit(series, law)]
             curves.append(curve)
