@@ -84,7 +84,8 @@ def read_versioned_json(path: Path, newest: int, what: str, limit: int = 64 * ME
         document = json.loads(read_text(path, limit))
     except (ValueError, RecursionError) as error:
         where = Place(str(path), getattr(error, "lineno", None))
-        raise UserError(f"This {what} is damaged: it is not valid JSON.", "Copy it again.", where) from None
+        advice = "Copy it again, or mend it: JSON takes no comments, and no comma after the last item."
+        raise UserError(f"This {what} is damaged: it is not valid JSON.", advice, where) from None
     check_format(document.get("format") if isinstance(document, dict) else None, newest, what, Place(str(path)))
     return dict(document)
 

@@ -36,7 +36,10 @@ _DISTANCES = {"end": ("duration", "start"), "receive_time": ("flight_time", "sen
 _RISING = {"start", "time", "send_time", "send", "receive", "call", "operation", "send_done", "post", "probe", "done"}
 
 _WHY_NO_TRACE = {
-    "unfinished": ("it has not finished, or was not collected", "Wait for it to end, or run it again."),
+    "unfinished": (
+        "it has not finished, or was not collected",
+        "Wait for it, or fetch it with 'rankloom jobs collect'.",
+    ),
     "not_started": ("its program was never started", "Mend the cause, and run it again."),
     "build_failed": ("its program did not compile", "Mend the errors in build.log, and run it again."),
     "succeeded": (

@@ -60,7 +60,10 @@ def extent(trace: Trace) -> str:
     """How much a run communicated, in its own measure."""
     if trace.paradigm == "bsp":
         return counted(int(trace.supersteps.number.max(initial=-1)) + 1, "superstep")
-    return counted(int(np.count_nonzero(trace.messages.send != NONE)), "message")
+    messages = int(np.count_nonzero(trace.messages.send != NONE))
+    if not messages and len(trace.collectives):
+        return counted(len(np.unique(trace.collectives.operation)), "collective")
+    return counted(messages, "message")
 
 
 def task_numbers(trace: Trace) -> str:

@@ -17,6 +17,12 @@ MOST_DIAGNOSTICS = 5
 _EXAMINED = 1 << 18  # bytes of a log
 _GAVE_UP = re.compile(r"rank (\d+) failed: (.*)")
 _BSP_FAILED = re.compile(r"BSP process (\d{1,9}) failed in (\w+)(?: at (.*?):(\d{1,9}))?: (.*)")
+# Of code written by hand, by what the compiler says. These come from how it was named, and not from the code.
+_CURES = {
+    r"\.h\w*: No such file|\.h\w*' file not found": "Name the project's folder, or add -IFOLDER to the flags.",
+    r"Cannot open module file": "Name the source of that module too, or the folder with all sources.",
+    r"undefined reference": "Name all the sources, or their folder. A library goes into the flags, as in -lfftw3.",
+}
 
 
 @dataclass(frozen=True)
@@ -49,8 +55,8 @@ def _is_written(place: Place) -> bool:
     return bool(place.step_line or place.file)
 
 
-def _citing(finding: Finding, log: Path) -> Finding:
-    return replace(finding, advice=f"The compiler's full report is in {log}.")
+def _citing(finding: Finding, log: Path, cure: str = "") -> Finding:
+    return replace(finding, advice=f"{cure} The compiler's full report is in {log}.".lstrip())
 
 
 def _compiler_findings(run: RunFolder, origins: Origins, errors: bool) -> list[Finding]:
@@ -73,7 +79,8 @@ def _compiler_findings(run: RunFolder, origins: Origins, errors: bool) -> list[F
             found.setdefault(place, Finding("compile_warning", f"The compiler warns: {text}", "", place, "warning"))
     findings = list(found.values())[:MOST_DIAGNOSTICS]
     if errors and findings:
-        findings[-1] = _citing(findings[-1], run.build_log)
+        cures = (cure for words, cure in _CURES.items() if origins.by_hand and re.search(words, findings[-1].message))
+        findings[-1] = _citing(findings[-1], run.build_log, next(cures, ""))
     return findings
 
 

@@ -52,7 +52,9 @@ def select(paths: Sequence[Path], program: str | None, read: Callable[[Path], by
     """The paths are absolute."""
     for path in paths:
         if not path.exists():
-            raise UserError("There is no such file.", "Check its name and folder.", Place(str(path)))
+            is_argument = path != paths[0] and not is_code(path)
+            advice = "The program's arguments go after --." if is_argument else "Check its name and folder."
+            raise UserError("There is no such file.", advice, Place(str(path)))
     if len(paths) == 1 and paths[0].is_dir():
         return _folder(paths[0], program, read)
     if len(paths) == 1 and paths[0].name in BUILD_FILES:

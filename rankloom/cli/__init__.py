@@ -29,6 +29,7 @@ from rankloom.cli import (
     searching,
     simulating,
     traces,
+    usage,
     views,
     window,
 )
@@ -89,12 +90,17 @@ def main() -> None:
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
     atexit.register(gc.freeze)  # or all of them would be visited once more on the way out
     atexit.register(erase_status)
+    if sys.argv[1:2] == ["help"]:  # as users of git type it
+        sys.argv[1:] = [*sys.argv[2:], "--help"]
     try:
         if sys.argv[1:2] == [completing.REQUEST] and len(sys.argv) > 2:
             show(completing.answer(app, *sys.argv[2:4]))
         else:
-            app(prog_name="rankloom")
-    except Cancelled:
+            sys.exit(app(prog_name="rankloom", standalone_mode=False) or 0)
+    except usage.UsageError as error:
+        tell([usage.explain(error, sys.argv)])
+        sys.exit(Exit.BAD_INPUT)
+    except (Cancelled, typer.Abort):
         say("Stopped.")
         sys.exit(Exit.INTERRUPTED)
     except UserError as error:

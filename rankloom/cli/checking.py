@@ -7,6 +7,7 @@ import typer
 
 from groundwork.errors import UserError
 from groundwork.files import read_text
+from rankloom.cli.opening import expecting_drawing
 from rankloom.cli.options import DrawingArgument, JsonOption, RanksOption, SettingsOption
 from rankloom.cli.parameters import given_parameters
 from rankloom.cli.streams import Exit, show, tell
@@ -28,9 +29,11 @@ def check(
     from rankloom.cli.terminal import Terminal
 
     parameters = given_parameters([], settings or [], [])
-    text = read_text(file, MAX_BYTES)
+    with expecting_drawing(file):
+        text = read_text(file, MAX_BYTES)
     try:
-        source = parse_drawing(text, str(file))
+        with expecting_drawing(file):
+            source = parse_drawing(text, str(file))
     except UserError as error:
         if as_json:
             show(json.dumps(invalid(ranks, error).as_json(), indent=2))

@@ -8,6 +8,7 @@ import typer
 from groundwork.errors import UserError
 from groundwork.files import read_text, write_atomically
 from groundwork.findings import Place
+from rankloom.cli.opening import opened_drawing
 from rankloom.cli.options import DrawingArgument, LanguageOption, chosen_language
 from rankloom.cli.streams import say, show
 
@@ -57,10 +58,9 @@ def generate(
     plain: Annotated[bool, typer.Option("--plain", help="Leave out all marks for the trace.")] = False,
 ) -> None:
     """Write a drawing's sources and a Makefile."""
-    from codegen.storage.files import load_drawing
     from ide.workflows.sources import write_sources
 
-    written = write_sources(load_drawing(file), folder, chosen_language(language), plain)
+    written = write_sources(opened_drawing(file), folder, chosen_language(language), plain)
     for path, spare in written.kept.items():
         say(f"The earlier {path.name} was different, and is kept as {spare}")
     say(f"Wrote {', '.join(str(path.relative_to(folder)) for path in written.files)} to {folder}")

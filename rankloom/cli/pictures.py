@@ -8,6 +8,7 @@ import typer
 
 from groundwork.errors import UserError
 from groundwork.findings import Place
+from rankloom.cli.opening import opened_drawing
 from rankloom.cli.options import PictureOption, SettingsOption
 from rankloom.cli.parameters import given_parameters
 from rankloom.cli.streams import say
@@ -40,7 +41,6 @@ def picture(
 ) -> None:
     """Write a drawing, its ranks, or a run painted on it, as a picture."""
     from codegen.checker import QUICK_BUDGET
-    from codegen.storage.files import load_drawing
     from ide.workflows.check import CheckRequest, check_drawing, faults_by_step, steps_in_cycle
     from ide.workflows.unroll import unroll
     from rankloom.cli.terminal import Terminal
@@ -58,7 +58,7 @@ def picture(
         say(f"Wrote {output}")
         return
     ranks = _USUAL_RANKS if ranks is None else ranks
-    source, terminal = load_drawing(file), Terminal()
+    source, terminal = opened_drawing(file), Terminal()
     parameters = given_parameters([], settings or [], [])
     request = CheckRequest(source.drawing, ranks, parameters, source, file.parent, QUICK_BUDGET)
     checked = terminal.attend(lambda: check_drawing(request, terminal.progress)).located_in(source)

@@ -1,6 +1,7 @@
 """Commands that start jobs."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +10,7 @@ from typer.core import TyperCommand
 
 from groundwork.errors import UserError
 from groundwork.words import format_seconds
+from rankloom.cli.opening import opened_drawing
 from rankloom.cli.options import (
     ChangesOption,
     HostOption,
@@ -39,6 +41,16 @@ if TYPE_CHECKING:
 ARGUMENTS = "rankloom.arguments"
 AROUND = "rankloom.around"  # a function that wraps the work of `run`, for a command that calls it
 
+
+def _seconds(text: str) -> float:
+    from remote.resources import seconds_in
+
+    for reading in (float, seconds_in):
+        with suppress(ValueError):
+            return float(reading(text))
+    raise typer.BadParameter("Write seconds, or as in 10m, 2h or 1:30:00.")
+
+
 FolderOption = Annotated[
     Path | None,
     typer.Option(
@@ -47,7 +59,8 @@ FolderOption = Annotated[
     ),
 ]  # fmt: skip
 TimeoutOption = Annotated[
-    float | None, typer.Option("--timeout", metavar="S", help="Stop the program after this many seconds.")
+    float | None,
+    typer.Option("--timeout", metavar="S", parser=_seconds, help="Stop the program after S seconds, or as in 10m."),
 ]
 DetachOption = Annotated[
     bool, typer.Option("--detach", help="Submit the job, print its id, and leave it to 'rankloom jobs'.")
@@ -123,12 +136,11 @@ def run(
         sources = SourcesRequest(files, launch, Path.cwd(), arguments, words, program, has_ranks=ranks is not None)
         return attend(around(lambda observer, progress: run_sources(sources, observer, progress)), detach)
 
-    from codegen.storage.files import load_drawing
     from ide.workflows.run import RunRequest, run_drawing
 
+    source = opened_drawing(files[0])
     if ranks is None:
         raise no_ranks()
-    source = load_drawing(files[0])
     if flags or program:
         raise UserError("--flags and --program are for your own sources.", "A drawing has its own key 'flags'.")
     request = RunRequest(

@@ -7,6 +7,7 @@ import typer
 
 from groundwork.errors import UserError
 from groundwork.words import format_seconds
+from rankloom.cli.opening import opened_drawing
 from rankloom.cli.options import ChangesOption, LanguageOption, chosen_language, given_changes
 from rankloom.cli.running import ARGUMENTS
 from rankloom.cli.simulating import assumption
@@ -58,7 +59,6 @@ def scale(
 
     ARGS go to your own sources. In them and in FLAGS, {NAME} stands for a parameter's value and {ranks} for the ranks.
     """
-    from codegen.storage.files import load_drawing
     from ide.workflows.own_code import Launch, SourcesRequest, split_words
     from ide.workflows.run import RunRequest
     from ide.workflows.selecting import is_own_code
@@ -73,6 +73,8 @@ def scale(
         raise UserError("--machine, --like and --assume are for a simulation.", "Add --simulate, or leave them out.")
     if simulate and (host or changes or timeout):
         raise UserError("--on, --set and --timeout are for real runs.", "Leave them out, or leave out --simulate.")
+    if ranks and (more := [str(file) for file in files[1:] if str(file).isdigit()]):
+        raise UserError("The ranks are one word.", f"Write -n {','.join([ranks, *more])}")
     if old := study_folder(files[0]):
         given = ranks, folder, settings, weak, repeats, baseline, host, changes, timeout, language, flags, program
         if any(each is not None for each in (*given, threads)) or simulate or arguments or files[1:]:
@@ -89,7 +91,7 @@ def scale(
         )
         run = SourcesRequest(files, launch, Path.cwd(), arguments, words, program)
     else:
-        source = load_drawing(files[0])
+        source = opened_drawing(files[0])
         if flags or program or arguments:
             raise UserError("--flags, --program and ARGS are for your own sources.", "Set parameters with -p.")
         run = RunRequest(
@@ -122,6 +124,7 @@ def _attend(folder: Path, queued: int) -> None:
         outcome = f"failed: {result.failure}"
         if measured := result.measured:
             outcome = format_seconds(measured.time) + f" ({crowding(study.design.threads)})" * measured.oversubscribed
+            outcome += " (other work took the cores)" * measured.disturbed
         terminal.notice(f"{describe_point(study.design, result.point)}: {outcome}")
 
     try:
@@ -131,6 +134,8 @@ def _attend(folder: Path, queued: int) -> None:
         raise
     show(describe_study(study))
     say(f"The numbers are in {folder / TABLE}. For a picture: rankloom plot {folder} -o speedup.png")
-    if study.failures():
+    if failures := study.failures():
+        if (first := folder / failures[0].point.folder).is_dir():
+            say(f"The first run that failed is in {first}, with its output.")
         say(f"To try the failed runs again: rankloom scale {folder}")
         raise typer.Exit(Exit.FAILED)

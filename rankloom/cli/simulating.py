@@ -8,6 +8,7 @@ import typer
 from groundwork.errors import UserError
 from groundwork.words import counted, format_seconds
 from rankloom.cli.bar import begin
+from rankloom.cli.opening import opened_drawing
 from rankloom.cli.options import DrawingArgument, RanksOption, SettingsOption
 from rankloom.cli.parameters import given_parameters
 from rankloom.cli.running import FolderOption
@@ -36,12 +37,11 @@ def simulate(
     threads: Annotated[int, typer.Option("--threads", metavar="T", help="Threads of each rank.")] = 1,
 ) -> None:
     """Execute a drawing in simulated time, with no compiler and no MPI."""
-    from codegen.storage.files import load_drawing
     from ide.workflows.simulating import SimulationRequest, simulate_drawing
     from rankloom.cli.traces import tell_findings
     from viz.analysis.machines.files import DEFAULT
 
-    source = load_drawing(file)
+    source = opened_drawing(file)
     parameters = given_parameters(list(source.drawing.parameters), settings or [], [])
     assumed = dict(map(assumption, assume or []))
     request = SimulationRequest(

@@ -174,7 +174,7 @@ def test_a_built_program_behind_a_script_runs_in_the_current_folder(rankloom, ss
 def test_the_api_is_written_for_programs_built_elsewhere(rankloom):
     rankloom("api", "here")
     written = {path.name: path.read_bytes() for path in (rankloom.folder / "here").iterdir()}
-    assert written == api_sources("c") | api_sources("python")
+    assert written == api_sources("c") | api_sources("python") | api_sources("tbb")
 
 
 def test_classes_the_limit_polls_and_the_cost(rankloom):
