@@ -81,7 +81,7 @@ def _obstacle(site: Site, program: Program) -> str:
     if not re.match(r"Linux \S+ x86_64\b", site.facts["system"]):
         return "the host is not Linux on x86-64"
     for language in {"c", program.language} & set(_LANGUAGES):  # C builds the monitoring library
-        family, release = _release(site, language)  # type: ignore[arg-type]
+        family, release = _release(site, language)
         if release < _LEAST_RELEASE.get(family, 1):
             return "that takes GCC 8 or Clang 13"
     rules = [text for name, text in program.files.items() if re.search(r"(?i)makefile|\.mk$|cmake", name)]

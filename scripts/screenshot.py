@@ -30,7 +30,7 @@ def main() -> int:
     window.resize(1366, 768)
     window.show()
     window.files.open_example(options.example)
-    window.run_action.trigger()
+    window.run_menu.run.trigger()
     while window.runner.busy or not window.feedback.checker.settled:
         application.processEvents()
         time.sleep(0.02)

@@ -17,6 +17,19 @@ QUICK = {
     "PMIX_MCA_gds": "hash",
 }
 
+# For tests that call mpiexec themselves. conftest.py adds a session folder, since launchers race for the shared one.
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "^tcp,openib,ofi,uct",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+
 
 def quick_profile():
     return "".join(f"export {name}={value}\n" for name, value in QUICK.items())

@@ -215,7 +215,7 @@ def still_picture(drawing: Drawing, ranks: int) -> Iterator[tuple[Picture, QGrap
         picture.mark(language=drawing.language)
         yield picture, scene
     finally:
-        shiboken6.delete(scene)
+        shiboken6.delete(scene)  # type: ignore[no-untyped-call]
 
 
 def _caption(drawing: Drawing, process: Process, ranks: int) -> str:

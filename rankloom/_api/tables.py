@@ -159,4 +159,5 @@ def _names(names: Iterable[str], rows: Ints) -> Column:
         for name, count in zip(names, used, strict=False)
     ]
     indices = _at(np.array(of_row, np.int32), rows).astype(np.int32)
-    return pa.DictionaryArray.from_arrays(pa.array(indices, mask=indices == NONE), pa.array(list(codes), pa.string()))
+    known = pa.array(indices, pa.int32(), mask=indices == NONE)
+    return pa.DictionaryArray.from_arrays(known, pa.array(list(codes), pa.string()))

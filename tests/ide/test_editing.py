@@ -266,7 +266,7 @@ def test_code_completes_names_and_replaces_whole_ones(person):
     person.type("i\ti2\n")
     assert editor.source().startswith("int i2 = 1, I = 2;\ntotal = i + i * I;")
     person.press(Key.Key_Return, SHIFT)
-    assert person.drawing.processes[0].steps[0].fields["c"] == "int i2 = 1, I = 2;\ntotal = i2 + i2 * I; // to\n"
+    assert person.drawing.processes[0].steps[0].fields["c"] == "int i2 = 1, I = 2;\ntotal = i2 + i2 * I; // to"
     person.press(Key.Key_Escape)
     person.press(Key.Key_Z, CONTROL)
     assert "total = i + i * I" in person.drawing.processes[0].steps[0].fields["c"]

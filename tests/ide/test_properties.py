@@ -36,7 +36,7 @@ def test_every_key_of_the_model_has_a_field_that_writes_it(person):
     person.fill(person.field("preamble").editors["c"], "int a;")
     drawing = person.drawing
     assert (drawing.flags, drawing.requires, drawing.files) == ("-O3", ("size > 1",), ("in.txt",))
-    assert drawing.preamble == {"c": "int a;\n"}
+    assert drawing.preamble == {"c": "int a;"}
     person.pick("process")
     assert set(person.panes.properties.form.fields) == {each.name for each in fields(Process)} - {"steps"}
     for name, kind in KINDS.items():
@@ -105,7 +105,7 @@ def test_the_code_editor_indents(person):
     person.pick("code")
     editor = person.field("source").editors["c"]
     person.fill(editor, "if (rank) {\nint a;\n}")
-    assert person.drawing.processes[0].steps[0].fields == {"c": "if (rank) {\n    int a;\n}\n"}
+    assert person.drawing.processes[0].steps[0].fields == {"c": "if (rank) {\n    int a;\n}"}
     editor.moveCursor(QTextCursor.MoveOperation.Start, QTextCursor.MoveMode.KeepAnchor)
     person.press(Qt.Key.Key_Tab)
     assert editor.toPlainText() == "    if (rank) {\n        int a;\n    }"

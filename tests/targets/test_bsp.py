@@ -10,9 +10,8 @@ import pytest
 from codegen.examples import find_example
 from remote.job import Program
 from remote.libraries import library_for
-from tests.support import need
+from tests.support import OPEN_MPI, need
 from tests.targets.running import PROGRAMS, STRICT, findings, line_of, output, run
-from tests.tracer.launching import MPI_SETTINGS
 from tracer.libraries import BSP_CALLS, bsp_sources
 from tracer.monitor.calls import CALLS
 from tracer.store import load_trace
@@ -80,7 +79,7 @@ def by_hand(tmp_path_factory):
     subprocess.run(["mpicxx", *STRICT, "-I.", "semantics.cpp", "bsp.o"], cwd=folder, check=True)
 
     def launch(case):
-        command, settings = ["mpiexec", "-n", "2", "./a.out", case], os.environ | MPI_SETTINGS
+        command, settings = ["mpiexec", "-n", "2", "./a.out", case], os.environ | OPEN_MPI
         return subprocess.run(command, cwd=folder, env=settings, input="", capture_output=True, text=True, timeout=60)
 
     return launch

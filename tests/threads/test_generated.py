@@ -7,8 +7,8 @@ import pytest
 
 from codegen.storage.files import load_drawing
 from codegen.targets.generate import generate
-from tests.codegen.targets.building import OPEN_MPI, Built
-from tests.support import need
+from tests.codegen.targets.building import Built
+from tests.support import OPEN_MPI, need
 
 LOOPS = Path(__file__).with_name("programs") / "loops.loom.yaml"
 SQUARES = sum(i * i for i in range(37))

@@ -4,8 +4,8 @@ import os
 import subprocess
 from collections import Counter
 
-from tests.support import need
-from tests.tracer.launching import MPI_SETTINGS, PROGRAMS, messages_of
+from tests.support import OPEN_MPI, need
+from tests.tracer.launching import PROGRAMS, messages_of
 
 
 def compiled(folder, program, *options):
@@ -31,7 +31,7 @@ def monitoring(folder):
 
 
 def untraced(ranks, command):
-    environment = os.environ | MPI_SETTINGS
+    environment = os.environ | OPEN_MPI
     command = ["mpiexec", "-n", str(ranks), *command]
     return subprocess.check_output(command, env=environment, stdin=subprocess.DEVNULL, text=True, timeout=120)
 

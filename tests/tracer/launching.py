@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from groundwork.progress import Progress
-from tests.support import need
+from tests.support import OPEN_MPI, need
 from tracer.assemble import assemble_trace
 from tracer.monitor import api_sources, library_sources
 from tracer.runs import Manifest, RunFolder
@@ -17,17 +17,6 @@ from tracer.store import load_trace
 
 PROGRAMS = Path(__file__).parent / "programs"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
-MPI_SETTINGS = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "^tcp,openib,ofi,uct",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_odls_base_sigkill_timeout": "0",
-}
 
 
 class Monitor:
@@ -71,7 +60,7 @@ class Monitor:
         with run.stdout.open("a") as output:
             return subprocess.run(
                 list(map(str, [*command, *self.command(program), *arguments])),
-                env=os.environ | MPI_SETTINGS | {"PYTHONPATH": str(self.folder)},
+                env=os.environ | OPEN_MPI | {"PYTHONPATH": str(self.folder)},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 timeout=120,

@@ -84,7 +84,9 @@ class ReplayBar(QWidget):
 
     def fill_menu(self, menu: QMenu) -> None:
         """The entries name the keys, which stay the bar's: they work only while it is in sight."""
-        entries = {menu.addAction(button.property("entry"), button.click): button for button in self.buttons.values()}
+        entries = {menu.addAction(str(button.property("entry"))): button for button in self.buttons.values()}
+        for action, button in entries.items():
+            action.triggered.connect(button.click)
 
         def follow() -> None:
             for action, button in entries.items():

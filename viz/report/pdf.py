@@ -78,8 +78,10 @@ def as_pdf(document: Document, maker: str) -> bytes:
 
     file = BytesIO()
     margins: dict[str, Any] = {f"{side}Margin": _MARGIN - _PADDING for side in ("left", "right", "top", "bottom")}
-    about = {"title": printable(document.title, 200), "author": "", "subject": "", "creator": maker, "lang": "en"}
-    pages = platypus.SimpleDocTemplate(file, pagesize=A4, initialFontName=REGULAR, **margins | about)
+    about: dict[str, Any] = {"title": printable(document.title, 200), "creator": maker, "lang": "en"}
+    pages = platypus.SimpleDocTemplate(
+        file, pagesize=A4, initialFontName=REGULAR, author="", subject="", **margins | about
+    )
     pages.build(story, onFirstPage=foot, onLaterPages=foot)
     return file.getvalue()
 
@@ -134,7 +136,7 @@ def _coloured(text: str, colour: str = _MUTED, font: str = REGULAR, size: float 
     return f'<font color="{colour}" name="{font}" size="{size}">{marked_up(text)}</font>'
 
 
-def _grid(rows: Sequence[Sequence[Any]], widths: list[float], *styles: Any, heads: int = 0) -> Flowable:
+def _grid(rows: Sequence[list[Any]], widths: list[float], *styles: Any, heads: int = 0) -> Flowable:
     style = [("VALIGN", (0, 0), (-1, -1), "TOP"), ("FONT", (0, 0), (-1, -1), REGULAR), *styles]
     return platypus.Table(rows, widths, style=style, hAlign="LEFT", repeatRows=heads, splitInRow=1)
 

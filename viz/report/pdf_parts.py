@@ -10,7 +10,7 @@ from reportlab.lib.colors import HexColor
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
-from reportlab.pdfgen.canvas import FILL_NON_ZERO, Canvas
+from reportlab.pdfgen.canvas import FILL_NON_ZERO, Canvas  # type: ignore[attr-defined]
 from reportlab.platypus import Flowable
 
 from viz.report.document import MOST_CHARACTERS, legible
@@ -77,8 +77,8 @@ def _draw(canvas: Canvas, shape: Shape) -> None:
         case Raster(rect, pixels):
             image = Image.fromarray(pixels)
             # Readers smooth a picture that they have to enlarge.
-            size = max(image.width, round(rect.width * DENSITY)), max(image.height, round(rect.height * DENSITY))
-            sharp = ImageReader(image.resize(size, Image.Resampling.NEAREST))
+            extent = max(image.width, round(rect.width * DENSITY)), max(image.height, round(rect.height * DENSITY))
+            sharp = ImageReader(image.resize(extent, Image.Resampling.NEAREST))
             canvas.setFillAlpha(1)
             canvas.drawImage(sharp, rect.left, -rect.bottom, rect.width, rect.height, mask="auto")
         case Lines(points, colour, opacity) | Polygons(points, colour, opacity) if len(points):

@@ -6,21 +6,9 @@ import sys
 
 from codegen.storage.files import parse_drawing
 from codegen.targets.generate import generate
-from tests.support import need
+from tests.support import OPEN_MPI, need
 
-OPEN_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_odls_base_sigkill_timeout": "0",
-    "OMP_WAIT_POLICY": "passive",
-    "OPENBLAS_NUM_THREADS": "1",
-}
+FRUGAL = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
 COMPILERS = {"c": "mpicc", "cpp": "mpicxx"}
 
 
@@ -39,7 +27,7 @@ class Built:
             self.command = ["./program"]
 
     def call(self, *command, timeout=60):
-        environment = os.environ | OPEN_MPI
+        environment = os.environ | OPEN_MPI | FRUGAL
         return subprocess.run(
             command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=timeout
         )
