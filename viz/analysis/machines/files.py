@@ -50,7 +50,7 @@ def find_machine(name: str | Path) -> Machine:
         return load_machine(named[str(name)])
     if not path.exists():
         advice = f"Name a file that 'rankloom calibrate' wrote, or one of {', '.join(named)}."
-        if os.path.isfile(f"{name}.json"):
+        if Path(f"{name}.json").is_file():
             advice = f"Did you mean '{name}.json'?"
         raise UserError(f"There is no machine model '{name}'.", did_you_mean(str(name), named, advice))
     return load_machine(path)
