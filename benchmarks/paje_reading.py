@@ -23,7 +23,7 @@ def open_and_wait(path: Path) -> None:
 def compare(folder: Path, with_messages: bool) -> None:
     from views import RANKS, halo_exchange, load
 
-    from tracer.formats.paje import write_paje
+    from tracer.formats.paje.writer import write_paje
     from tracer.trace import Messages
     from viz.views.palette import STATE_COLOURS
 

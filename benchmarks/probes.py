@@ -14,11 +14,11 @@ from statistics import median
 
 from groundwork.progress import Progress
 from groundwork.words import format_bytes
-from ide.workflows.own_code import Launch, SourcesRequest, run_sources
+from ide.workflows.own_code.running import Launch, SourcesRequest, run_sources
 from ide.workflows.probing.searching import SearchAlong, SearchSettings
-from remote.building import SITE_FLAGS
+from remote.building.compiling import SITE_FLAGS
+from remote.building.probe_flags import ENTRIES
 from remote.job import Observer, Recording
-from remote.probe_flags import ENTRIES
 from tracer.monitor import library_sources
 
 SOURCE = Path(__file__).parent / "programs" / "callers.c"

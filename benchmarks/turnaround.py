@@ -24,9 +24,9 @@ from codegen.targets.generate import generate
 from groundwork.progress import Progress
 from ide.theme import apply_theme
 from ide.window.main import MainWindow
-from remote.hosts import LOCAL, find_host
+from remote.hosts.settings import LOCAL, find_host
+from remote.hosts.site import Site
 from remote.launchers import choose_launcher
-from remote.site import Site
 from remote.transports.local import LocalTransport
 
 

@@ -114,7 +114,7 @@ def load(command: list[str], sign: str) -> tuple[float, float, float]:
 
 
 def compare_opening(folder: Path, with_messages: bool) -> None:
-    from tracer.formats.paje import write_paje
+    from tracer.formats.paje.writer import write_paje
     from viz.views.palette import STATE_COLOURS
 
     trace, paje = halo_exchange(RANKS, 5_000_000), folder / "run.trace"

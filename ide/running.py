@@ -15,11 +15,11 @@ from ide.background import Worker, as_user_error
 from ide.logins import WindowObserver
 from ide.panels.output import Backlog
 from ide.results.pane import Results
-from ide.workflows.open_jobs import collect_job
-from ide.workflows.own_code import SourcesRequest, run_sources
+from ide.workflows.jobs.open_jobs import collect_job
+from ide.workflows.own_code.running import SourcesRequest, run_sources
+from ide.workflows.own_code.source_files import Sources, sources_of_run
 from ide.workflows.results import open_trace
 from ide.workflows.run import RunRequest, RunResult, run_drawing
-from ide.workflows.source_files import Sources, sources_of_run
 from remote.attending import Detached
 from remote.job import Stream
 from remote.record import OpenJob

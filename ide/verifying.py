@@ -8,9 +8,9 @@ from codegen.checker import DEFAULT_BUDGET, QUICK_BUDGET, Verdict
 from groundwork.progress import Progress
 from ide.background import Worker, as_user_error
 from ide.checking import program_of
-from ide.workflows.check import Checked, CheckRequest
-from ide.workflows.check_process import SHARED
-from ide.workflows.unroll import Unrolled
+from ide.workflows.checking.process import SHARED
+from ide.workflows.checking.unroll import Unrolled
+from ide.workflows.checking.verdicts import Checked, CheckRequest
 
 _PAUSE_MS = 200
 _STALE_MS = 700  # the old results stay this long after an edit, so that they do not flicker while one types

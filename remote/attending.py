@@ -11,15 +11,16 @@ from threading import Thread
 from groundwork.errors import FindingsError, UserError
 from groundwork.findings import Finding, Place
 from groundwork.progress import Cancelled, Progress
-from remote import linkage, outcomes, standalone
-from remote.collecting import Download
+from remote import outcomes
+from remote.building import linkage, standalone
 from remote.folder import HostFolder, JobFolder
+from remote.hosts.site import Site
 from remote.job import Observer, Outcome
-from remote.mirror import Mirror
 from remote.persisting import persist
 from remote.record import OpenJob
 from remote.schedulers import Refused, choose_scheduler
-from remote.site import Site
+from remote.transfers.collecting import Download
+from remote.transfers.mirror import Mirror
 from remote.transports.base import ConnectionLost
 from remote.watching import Ending, Watch
 from tracer.runs import RunFolder

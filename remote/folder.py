@@ -18,10 +18,10 @@ from pathlib import PurePosixPath
 from groundwork.errors import UserError
 from groundwork.progress import Progress
 from remote import shell
-from remote.environment import in_environment
-from remote.hosts import Host
-from remote.packing import packed
-from remote.site import Site
+from remote.hosts.environment import in_environment
+from remote.hosts.settings import Host
+from remote.hosts.site import Site
+from remote.transfers.packing import packed
 from remote.transports.base import Reply, Transport
 
 

@@ -9,11 +9,11 @@ from typing import Literal
 from groundwork.errors import UserError
 from groundwork.progress import Progress
 from remote.folder import HostFolder
-from remote.hosts import Host
+from remote.hosts.settings import Host
+from remote.hosts.site import Site
 from remote.queues import ask_queue
 from remote.record import JOB_ID, OpenJob, open_jobs
 from remote.schedulers import NoScheduler, Ticket, choose_scheduler
-from remote.site import Site
 from remote.transports.base import Transport
 from remote.watching import Ending
 

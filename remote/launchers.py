@@ -5,9 +5,9 @@ import shlex
 from dataclasses import dataclass, field
 
 from groundwork.errors import UserError
-from remote.hosts import Host, hosts_file
-from remote.resources import Layout
-from remote.site import Site
+from remote.hosts.resources import Layout
+from remote.hosts.settings import Host, hosts_file
+from remote.hosts.site import Site
 
 # A slip of the finger must not fill a machine with processes.
 _MOST_RANKS, _MOST_RANKS_PER_CORE = 512, 8

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from groundwork.findings import Finding
 from groundwork.words import format_bytes, format_seconds
-from remote.building import first_error
+from remote.building.compiling import first_error
 from remote.job import Job, Outcome
 from remote.schedulers import Standing
 from remote.watching import Ending

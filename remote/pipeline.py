@@ -9,23 +9,24 @@ from pathlib import PurePosixPath
 from groundwork.errors import UserError
 from groundwork.findings import Finding
 from groundwork.progress import Cancelled, Progress
-from remote import libraries, linkage, outcomes, projects, standalone
+from remote import outcomes
 from remote.attending import Attendance, Keeper, writing
-from remote.building import build_monitor, build_program
-from remote.collecting import results_script
+from remote.building import libraries, linkage, projects, standalone
+from remote.building.compiling import build_monitor, build_program
+from remote.building.probe_flags import LINKER_SCRIPT, with_probes
+from remote.building.threads import with_threads_settled
 from remote.folder import HostFolder, JobFolder
-from remote.hosts import Host
+from remote.hosts.settings import Host
+from remote.hosts.site import Site
 from remote.job import Job, Observer, Outcome
 from remote.launchers import choose_launcher
 from remote.persisting import persist
-from remote.probe_flags import LINKER_SCRIPT, with_probes
 from remote.record import JobRecord, OpenJob
 from remote.scripts import job_scripts, python_command
-from remote.site import Site
-from remote.threads import with_threads_settled
+from remote.transfers.collecting import results_script
+from remote.transfers.uploading import upload
 from remote.transports import connect, is_connected
 from remote.transports.base import Transport
-from remote.uploading import upload
 from tracer.monitor import api_sources, library_sources
 from tracer.probes.orders import CONTROL_FILE
 from tracer.runs import RunFolder

@@ -4,10 +4,10 @@ from contextlib import closing
 
 from groundwork.progress import Progress
 from remote.folder import JobFolder
-from remote.hosts import Host
+from remote.hosts.settings import Host
+from remote.hosts.site import Site
 from remote.job import Job, Observer, Program
 from remote.scripts import start_script
-from remote.site import Site
 from remote.transports import connect
 
 

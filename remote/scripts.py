@@ -8,15 +8,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from groundwork.progress import Progress
 from remote import shell
-from remote.environment import LOGIN_SHELL, needs_login_shell, setup_steps
+from remote.building.threads import has_room_to_spread
 from remote.folder import JobFolder
-from remote.hosts import Host
+from remote.hosts.environment import LOGIN_SHELL, needs_login_shell, setup_steps
+from remote.hosts.resources import mebibytes_in, seconds_in
+from remote.hosts.settings import Host
 from remote.job import Job
 from remote.launchers import choose_launcher, lay_out
 from remote.outcomes import OUTPUT_LIMIT
-from remote.resources import mebibytes_in, seconds_in
 from remote.schedulers import Ticket, choose_scheduler
-from remote.threads import has_room_to_spread
 
 _TIME_TO_TIDY = 60
 _OUTPUT_SLACK = 64 << 20  # between the limit that the job watches and the one that the system enforces

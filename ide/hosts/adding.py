@@ -14,10 +14,10 @@ from PySide6.QtWidgets import (
 
 from groundwork.errors import UserError
 from ide.hosts.visiting import VisitingDialog
-from remote.adding import Survey, survey
-from remote.doctor import Check
-from remote.hosts import Host, changed_host
-from remote.hosts_editing import add_host, check_new_name
+from remote.hosts.adding import Survey, survey
+from remote.hosts.doctor import Check
+from remote.hosts.editing import add_host, check_new_name
+from remote.hosts.settings import Host, changed_host
 
 _FIELDS = {
     "name": ("&Name", "campus"),

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QGridLayout, QLineE
 from groundwork.errors import UserError
 from ide.hosts.visiting import VisitingDialog
 from ide.properties.form import plain_label
-from remote.hosts import Host, changed_host
+from remote.hosts.settings import Host, changed_host
 from remote.previewing import preview_script
 
 _FIELDS = {

@@ -10,9 +10,9 @@ from groundwork.errors import UserError
 from ide import dialogs
 from ide.dialogs import Button
 from ide.theme import icon
-from remote.hosts import LOCAL, find_host
-from remote.hosts_editing import remove_host
-from remote.hosts_sharing import describe_host, read_shared_host, share_host
+from remote.hosts.editing import remove_host
+from remote.hosts.settings import LOCAL, find_host
+from remote.hosts.sharing import describe_host, read_shared_host, share_host
 
 _ENTRIES = ("&Job settings…", "&Add a host…", "&Take a host file…", "&Share this host…", "&Remove this host…")
 _HOST_FILES = "Host files (*.toml);;All files (*)"

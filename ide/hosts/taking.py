@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QLineEdit, QPlainTe
 from groundwork.errors import UserError
 from ide.code.editor import code_font
 from ide.hosts.visiting import VisitingDialog
-from remote.adding import Survey, survey
-from remote.hosts import Host
-from remote.hosts_editing import add_host, check_new_name
-from remote.hosts_sharing import describe_host, for_user
+from remote.hosts.adding import Survey, survey
+from remote.hosts.editing import add_host, check_new_name
+from remote.hosts.settings import Host
+from remote.hosts.sharing import describe_host, for_user
 
 
 class TakeHostDialog(VisitingDialog):

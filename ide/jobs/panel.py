@@ -26,8 +26,8 @@ from ide.background import Worker, as_user_error
 from ide.dialogs import Button
 from ide.logins import WindowObserver
 from ide.properties.form import plain_label
-from ide.workflows.open_jobs import KEPT_DAYS, Listed, cancel_job, clean_host, discard_job, list_jobs
-from remote.hosts import load_hosts
+from ide.workflows.jobs.open_jobs import KEPT_DAYS, Listed, cancel_job, clean_host, discard_job, list_jobs
+from remote.hosts.settings import load_hosts
 from remote.job import Observer
 from remote.record import OpenJob
 

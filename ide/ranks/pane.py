@@ -21,7 +21,7 @@ from ide.document import Document
 from ide.ranks.stage import Stage
 from ide.selection import Selection
 from ide.theme import icon
-from ide.workflows.unroll import Unrolled
+from ide.workflows.checking.unroll import Unrolled
 
 _SPEEDS = {"Slow": 1200, "Normal": 500, "Fast": 80}  # milliseconds for a step
 _DETAIL_LINES = 3

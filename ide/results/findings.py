@@ -15,7 +15,7 @@ from ide.background import as_user_error
 from ide.panels.problems import Problems
 from ide.properties.form import plain_label
 from ide.workflows.diagnosing import diagnose_run
-from ide.workflows.steering import replay_of
+from ide.workflows.jobs.steering import replay_of
 from remote.job import Replay
 from tracer.runs import Manifest
 from viz.analysis.diagnosis import Diagnosed, Diagnosis

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from codegen.simulator import MOST_RANKS
 from codegen.simulator.limits import MOST_THREADS
 from ide.properties.form import plain_label
-from ide.workflows.folders import runs_folder
+from ide.workflows.jobs.folders import runs_folder
 from viz.analysis.machines.files import DEFAULT, named_machines
 
 Button = QDialogButtonBox.StandardButton

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QToolBar
 
 from groundwork.errors import UserError
 from ide.sources.pane import SourcesPane
-from ide.workflows.own_code import Launch, SourcesRequest, split_words
+from ide.workflows.own_code.running import Launch, SourcesRequest, split_words
 from tracer.runs import Manifest
 
 

@@ -7,9 +7,9 @@ from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QFrame
 
 from ide.code.editor import CodeEditor
-from ide.workflows.selecting import HEADER_SUFFIXES, MAKEFILES
-from ide.workflows.source_files import SourceText
-from remote.languages import language_of
+from ide.workflows.own_code.selecting import HEADER_SUFFIXES, MAKEFILES
+from ide.workflows.own_code.source_files import SourceText
+from remote.building.languages import language_of
 
 _LONGEST_COLOURED = 100_000  # characters; colouring more would stall the window
 

@@ -11,7 +11,7 @@ from ide.properties.form import plain_label
 from ide.sources.editor import SourceEditor
 from ide.theme import colours
 from ide.workflows.drafts import SourcesDraft
-from ide.workflows.source_files import Sources, SourceText, read_source, source_text
+from ide.workflows.own_code.source_files import Sources, SourceText, read_source, source_text
 
 _NO_SOURCES = "This run holds no sources. It has them for a program built with -g in the folder where it was traced."
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from groundwork.findings import Place
 from ide.sources.pane import SourcesPane
 from ide.theme import colours
-from ide.workflows.gathering import plain_path
+from ide.workflows.own_code.gathering import plain_path
 
 
 class SourcePlaces(QObject):

@@ -11,7 +11,7 @@ from ide import dialogs
 from ide.background import Worker
 from ide.sources.editor import SourceEditor
 from ide.sources.pane import SourcesPane
-from ide.workflows.source_files import SourceText, copy_sources, read_source, source_text
+from ide.workflows.own_code.source_files import SourceText, copy_sources, read_source, source_text
 
 _LOOK_MS = 500
 

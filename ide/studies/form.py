@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
-from ide.workflows.own_code import SourcesRequest
+from ide.workflows.own_code.running import SourcesRequest
 from ide.workflows.run import RunRequest
 from ide.workflows.studies.designing import REPEATS, StudyRequest
 from viz.analysis.machines.files import DEFAULT

@@ -21,7 +21,7 @@ from ide.background import Worker, as_user_error
 from ide.logins import WindowObserver
 from ide.properties.form import plain_label
 from ide.studies.form import StudyForm
-from ide.workflows.own_code import SourcesRequest
+from ide.workflows.own_code.running import SourcesRequest
 from ide.workflows.recent import remember
 from ide.workflows.run import RunRequest
 from ide.workflows.studies.designing import begin_study

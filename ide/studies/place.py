@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from ide.studies.pane import StudyPane
-from ide.workflows.own_code import SourcesRequest
+from ide.workflows.own_code.running import SourcesRequest
 from ide.workflows.run import RunRequest
 
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedWidget, QTabWidg
 from ide.properties.form import plain_label
 from ide.terminal.session import Session
 from ide.theme import icon
-from remote.hosts import LOCAL
+from remote.hosts.settings import LOCAL
 
 
 class TerminalPane(QStackedWidget):

@@ -10,7 +10,7 @@ from groundwork.progress import Cancelled, Progress
 from ide.background import Worker, as_user_error
 from ide.logins import WindowObserver
 from ide.terminal.view import TerminalView
-from remote.hosts import find_host
+from remote.hosts.settings import find_host
 from remote.transports import is_connected, open_console
 from remote.transports.base import Console
 

@@ -12,7 +12,7 @@ from groundwork.files import read_text
 from ide.workflows.labs.library import files_in, shipped_labs
 from ide.workflows.labs.programs import find_program
 from ide.workflows.labs.reading import load_lab
-from ide.workflows.selecting import is_code
+from ide.workflows.own_code.selecting import is_code
 
 _SIMPLEST = ("ring", "pi", "farm", "pipeline", "ping-pong", "mandelbrot", "heat", "life")
 

@@ -21,7 +21,7 @@ from ide.window.panes import Panes
 from ide.window.run_bar import RunSettings
 from ide.window.verdict import VerdictBar
 from ide.window.watching import AttachmentWatcher
-from ide.workflows.check import by_severity, faults_by_step, steps_in_cycle
+from ide.workflows.checking.verdicts import by_severity, faults_by_step, steps_in_cycle
 from ide.workflows.diagnosing import with_errors
 from tracer.runs import Status
 from tracer.wording import extent

@@ -21,14 +21,14 @@ from ide.sources.pane import SourcesPane
 from ide.sources.saving import SourceSaver
 from ide.window.recovery import Recovery
 from ide.window.watching import Watcher
-from ide.workflows.folders import runs_folder
+from ide.workflows.jobs.folders import runs_folder
 from ide.workflows.labs.lab import LAB_FILE
 from ide.workflows.opening import contents_of
+from ide.workflows.own_code.selecting import BUILD_FILES, is_code
+from ide.workflows.own_code.source_files import Sources
 from ide.workflows.recent import keep_recent, recent_paths, remember
 from ide.workflows.results import holds_run
-from ide.workflows.selecting import BUILD_FILES, is_code
-from ide.workflows.source_files import Sources
-from remote.languages import SOURCE_SUFFIXES
+from remote.building.languages import SOURCE_SUFFIXES
 from tracer.formats.registry import Found
 from tracer.runs import RunFolder
 from viz.analysis.scaling.study import study_folder

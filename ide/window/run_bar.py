@@ -14,10 +14,10 @@ from ide.hosts.menu import HostMenu
 from ide.properties.form import plain_label
 from ide.theme import icon
 from ide.window.menus.recording import RecordingMenu
-from ide.workflows.check import CheckRequest
-from ide.workflows.own_code import Launch
+from ide.workflows.checking.verdicts import CheckRequest
+from ide.workflows.own_code.running import Launch
 from ide.workflows.run import RunRequest, draws_threads
-from remote.hosts import LOCAL, hosts_file, load_hosts
+from remote.hosts.settings import LOCAL, hosts_file, load_hosts
 from tracer.runs import Manifest
 
 

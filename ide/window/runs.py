@@ -13,10 +13,10 @@ from ide.window.feedback import Feedback
 from ide.window.panes import Panes
 from ide.window.run_bar import RunSettings
 from ide.window.status import StatusBar
-from ide.workflows.own_code import SourcesRequest
+from ide.workflows.own_code.running import SourcesRequest
 from ide.workflows.run import RunRequest
+from remote.building.projects import SeveralPrograms
 from remote.job import Replay
-from remote.projects import SeveralPrograms
 
 
 class Runs(QObject):

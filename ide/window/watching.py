@@ -15,7 +15,7 @@ from groundwork.files import read_text
 from ide import dialogs
 from ide.background import Worker
 from ide.document import Document
-from ide.workflows.check import attached_stamps
+from ide.workflows.checking.verdicts import attached_stamps
 
 _LOOK_MS = 500
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from groundwork.errors import FindingsError, UserError
 from groundwork.files import MEBIBYTE, read_bytes
 from groundwork.progress import Cancelled, Progress
-from ide.workflows.faults import Origins
-from ide.workflows.jobs import Plan, begin_manifest, carry_out
-from remote.hosts import LOCAL, Host, find_host
+from ide.workflows.jobs.faults import Origins
+from ide.workflows.jobs.finishing import Plan, begin_manifest, carry_out
+from remote.hosts.settings import LOCAL, Host, find_host
 from remote.job import Job, Observer, Program
 from viz.analysis.machines.fitting import BENCHMARKS, fit_machine
 from viz.analysis.machines.model import Machine

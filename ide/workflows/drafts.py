@@ -13,7 +13,7 @@ from codegen.storage.files import DrawingFile, parse_drawing, render_drawing
 from groundwork.errors import UserError
 from groundwork.files import read_versioned_json, write_versioned_json
 from groundwork.findings import Place
-from ide.workflows.source_files import Sources
+from ide.workflows.own_code.source_files import Sources
 
 _FORMAT = 1
 

@@ -11,7 +11,7 @@ from tracer.formats.chrome.writer import write_chrome
 from tracer.formats.csv_tables import write_csv_tables
 from tracer.formats.destination import check_destination
 from tracer.formats.otf2.writer import ANCHOR, write_otf2
-from tracer.formats.paje import write_paje
+from tracer.formats.paje.writer import write_paje
 from tracer.trace import Trace
 from viz.views.palette import STATE_COLOURS
 

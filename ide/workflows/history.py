@@ -9,7 +9,7 @@ from pathlib import Path
 
 from groundwork.errors import UserError
 from groundwork.findings import Place
-from ide.workflows.folders import clear_run, runs_folder
+from ide.workflows.jobs.folders import clear_run, runs_folder
 from ide.workflows.recent import keep_recent, recent_paths
 from tracer.runs import Manifest, RunFolder
 from tracer.store import stored_duration

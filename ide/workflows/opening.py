@@ -6,8 +6,8 @@ from pathlib import Path
 
 from codegen.storage.files import load_drawing
 from groundwork.errors import UserError
-from ide.workflows.selecting import is_code
-from ide.workflows.source_files import Sources, list_sources
+from ide.workflows.own_code.selecting import is_code
+from ide.workflows.own_code.source_files import Sources, list_sources
 from tracer.formats.registry import Found, find_trace
 
 

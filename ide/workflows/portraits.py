@@ -13,7 +13,7 @@ from codegen.model.drawing import Drawing
 from groundwork.errors import UserError
 from groundwork.findings import Finding, errors_in
 from groundwork.progress import Progress
-from ide.workflows.check import faults_by_step, steps_in_cycle
+from ide.workflows.checking.verdicts import faults_by_step, steps_in_cycle
 from ide.workflows.painting import RunPainter
 from tracer.runs import Manifest
 from viz.analysis.index import Index

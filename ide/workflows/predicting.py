@@ -7,7 +7,7 @@ from pathlib import Path
 from groundwork.errors import UserError
 from groundwork.findings import Place
 from groundwork.words import format_seconds
-from ide.workflows.folders import claim_run_folder, clear_run
+from ide.workflows.jobs.folders import claim_run_folder, clear_run
 from ide.workflows.results import RunResult
 from tracer.runs import RunFolder
 from tracer.store import save_trace

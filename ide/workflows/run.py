@@ -12,14 +12,14 @@ from codegen.targets.context import has_threads
 from codegen.targets.generate import Generated, generate
 from groundwork.findings import Place
 from groundwork.progress import Progress
-from ide.workflows.diagnostics import SourceLine
-from ide.workflows.faults import Origins
-from ide.workflows.jobs import Plan, begin_manifest, carry_out
+from ide.workflows.jobs.diagnostics import SourceLine
+from ide.workflows.jobs.faults import Origins
+from ide.workflows.jobs.finishing import Plan, begin_manifest, carry_out
 from ide.workflows.results import RunResult, open_run
 from ide.workflows.sources import attachments_folder, located_in, program_files
-from remote.hosts import LOCAL, find_host
+from remote.building.threads import threads_in
+from remote.hosts.settings import LOCAL, find_host
 from remote.job import Job, Observer, Program, Recording
-from remote.threads import threads_in
 from tracer.runs import MarkedStep
 
 __all__ = ["RunRequest", "RunResult", "open_run", "run_drawing"]

@@ -77,7 +77,7 @@ class Drawing(Given):
     def check(self, ranks: int, *, parameters: Values | None = None, budget: int | None = None) -> dict[str, Any]:
         """Look for deadlock and other faults, without running: what `rankloom check --json` prints."""
         from codegen.checker import DEFAULT_BUDGET
-        from ide.workflows.check import CheckRequest, check_drawing
+        from ide.workflows.checking.verdicts import CheckRequest, check_drawing
 
         with translated():
             source, steps = self._source, DEFAULT_BUDGET if budget is None else as_count("budget", budget)

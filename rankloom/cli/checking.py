@@ -25,7 +25,7 @@ def check(
     """Look for deadlock and other faults, without running."""
     from codegen.checker import DEFAULT_BUDGET
     from codegen.storage.files import MAX_BYTES, parse_drawing
-    from ide.workflows.check import CheckRequest, check_drawing, invalid
+    from ide.workflows.checking.verdicts import CheckRequest, check_drawing, invalid
     from rankloom.cli.terminal import Terminal
 
     parameters = given_parameters([], settings or [], [])

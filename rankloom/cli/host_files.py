@@ -15,7 +15,7 @@ def share(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The file to hand out, NAME.toml.")],
 ) -> None:
     """Write a host to a file for others, without your user name and your key."""
-    from remote.hosts_sharing import describe_host, share_host
+    from remote.hosts.sharing import describe_host, share_host
 
     show(describe_host(share_host(name, output)))
     say(f"Wrote {output}. See that it holds no secret, and no alias from your own ssh config.")
@@ -29,9 +29,9 @@ def take(
     yes: Annotated[bool, typer.Option("--yes", help="Take it without being asked.")] = False,
 ) -> None:
     """Add a host that was handed out. What it will run is shown first."""
-    from remote.hosts import hosts_file
-    from remote.hosts_editing import add_host, check_new_name
-    from remote.hosts_sharing import describe_host, for_user, read_shared_host
+    from remote.hosts.editing import add_host, check_new_name
+    from remote.hosts.settings import hosts_file
+    from remote.hosts.sharing import describe_host, for_user, read_shared_host
 
     host = read_shared_host(file)
     check_new_name(host.name)

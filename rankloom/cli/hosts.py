@@ -10,7 +10,7 @@ from rankloom.cli.running import TimeoutOption
 from rankloom.cli.streams import Exit, say, show
 
 if TYPE_CHECKING:
-    from remote.doctor import Check
+    from remote.hosts.doctor import Check
 
 app = typer.Typer(rich_markup_mode=None)
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The name that --on takes.")]
@@ -26,7 +26,7 @@ def _start(context: typer.Context) -> None:
 @app.command("list")
 def list_hosts(as_json: JsonOption = False) -> None:
     """Show each host, its address and its scheduler."""
-    from remote.hosts import hosts_file, load_hosts
+    from remote.hosts.settings import hosts_file, load_hosts
 
     hosts = load_hosts().values()
     if as_json:
@@ -57,9 +57,9 @@ def add(
 ) -> None:
     """Log in, find the scheduler, compilers and MPI, prove them with a two-rank job, and keep the host."""
     from rankloom.cli.terminal import Terminal
-    from remote.adding import survey
-    from remote.hosts import Host, changed_host, hosts_file
-    from remote.hosts_editing import add_host, check_new_name
+    from remote.hosts.adding import survey
+    from remote.hosts.editing import add_host, check_new_name
+    from remote.hosts.settings import Host, changed_host, hosts_file
 
     check_new_name(name)
     new = changed_host(Host(name=name), {**given_changes(changes), "address": address})
@@ -81,7 +81,7 @@ def add(
 @app.command()
 def remove(name: NameArgument) -> None:
     """Take a host out of the hosts file. Nothing on the host is touched."""
-    from remote.hosts_editing import remove_host
+    from remote.hosts.editing import remove_host
 
     remove_host(name)
     say(f"Removed '{name}'.")
@@ -93,7 +93,7 @@ def script(
 ) -> None:
     """Print the job script that a run would send, and send nothing."""
     from rankloom.cli.terminal import Terminal
-    from remote.hosts import find_host
+    from remote.hosts.settings import find_host
     from remote.previewing import preview_script
 
     host, terminal = find_host(name, given_changes(changes)), Terminal()
@@ -103,8 +103,8 @@ def script(
 def doctor(host_name: HostOption = "local", changes: ChangesOption = None) -> None:
     """Check that a host can run and trace programs."""
     from rankloom.cli.terminal import Terminal
-    from remote.doctor import examine
-    from remote.hosts import find_host
+    from remote.hosts.doctor import examine
+    from remote.hosts.settings import find_host
 
     host, terminal = find_host(host_name, given_changes(changes)), Terminal()
     checks = terminal.attend(lambda: examine(host, terminal, terminal.progress))

@@ -27,9 +27,9 @@ def _jobs(context: typer.Context, host: OnlyOption = None, as_json: JsonOption =
 @app.command("list")
 def list_(host: OnlyOption = None, as_json: JsonOption = False) -> None:
     """List the jobs that have not been collected, with their state and why they wait."""
-    from ide.workflows.open_jobs import list_jobs
+    from ide.workflows.jobs.open_jobs import list_jobs
     from rankloom.cli.terminal import Terminal
-    from remote.hosts import find_host
+    from remote.hosts.settings import find_host
 
     only, terminal = host and find_host(host).name, Terminal()
     jobs = terminal.attend(lambda: list_jobs(terminal, terminal.progress, only))
@@ -53,7 +53,7 @@ def collect(
     """Follow a job to its end and collect it, as 'rankloom run' would have. Ctrl+C leaves it running."""
     from functools import partial
 
-    from ide.workflows.open_jobs import collect_job, find_job, list_jobs
+    from ide.workflows.jobs.open_jobs import collect_job, find_job, list_jobs
     from rankloom.cli.streams import Exit, tell
     from rankloom.cli.terminal import Terminal
 
@@ -82,7 +82,7 @@ def collect(
 @app.command()
 def cancel(job: JobArgument) -> None:
     """Stop a job, and collect what it has done so far."""
-    from ide.workflows.open_jobs import cancel_job, collect_job, find_job
+    from ide.workflows.jobs.open_jobs import cancel_job, collect_job, find_job
     from rankloom.cli.running import report
     from rankloom.cli.terminal import Terminal
 
@@ -108,7 +108,7 @@ def clean(
     days: Annotated[float | None, typer.Option("--days", metavar="D", help="Keep what is newer; 7 by default.")] = None,
 ) -> None:
     """Delete old job folders, builds and uploads from a host. Listed jobs, and any that still run, are kept."""
-    from ide.workflows.open_jobs import KEPT_DAYS, clean_host, discard_job, find_job
+    from ide.workflows.jobs.open_jobs import KEPT_DAYS, clean_host, discard_job, find_job
     from rankloom.cli.terminal import Terminal
 
     terminal, age = Terminal(), KEPT_DAYS if days is None else days

@@ -21,7 +21,7 @@ def offers_for(command: Sequence[str], parameter: Any, files: Sequence[Path]) ->
     kinds, names = _kinds(parameter), set(parameter.opts)
     is_old_host = command[0] == "hosts" and command[-1] != "add" and "name" in names
     if "HOST" in kinds or is_old_host:
-        from remote.hosts import load_hosts
+        from remote.hosts.settings import load_hosts
 
         return {name: host.address or "" for name, host in load_hosts().items()}
     if "EXAMPLE" in kinds or "--example" in names:
@@ -36,8 +36,8 @@ def offers_for(command: Sequence[str], parameter: Any, files: Sequence[Path]) ->
         declared = load_drawing(files[0].expanduser()).drawing.parameters
         return {name + "=" * ("--parameter" in names): f"{each.default} by default" for name, each in declared.items()}
     if "--set" in names:
-        from remote.hosts import Host
-        from remote.resources import Resources
+        from remote.hosts.resources import Resources
+        from remote.hosts.settings import Host
 
         return {f"{name}=": "" for name in (Host if command[-1] == "add" else Resources).model_fields if name != "name"}
     if "--record" in names:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 def opened(path: Path) -> "RunResult":
     """A run or another tool's trace. A terminal shows a bar meanwhile."""
     progress = begin("Opening the trace")
+    from ide.workflows.own_code.selecting import is_code
     from ide.workflows.results import open_trace
-    from ide.workflows.selecting import is_code
 
     try:
         return open_trace(path, progress)
@@ -49,7 +49,7 @@ def expecting_drawing(path: Path) -> Iterator[None]:
     try:
         yield
     except UserError:
-        from ide.workflows.selecting import is_own_code, is_run
+        from ide.workflows.own_code.selecting import is_own_code, is_run
 
         if _is_yaml(path) or not path.exists():
             raise

@@ -41,8 +41,8 @@ def picture(
 ) -> None:
     """Write a drawing, its ranks, or a run painted on it, as a picture."""
     from codegen.checker import QUICK_BUDGET
-    from ide.workflows.check import CheckRequest, check_drawing, faults_by_step, steps_in_cycle
-    from ide.workflows.unroll import unroll
+    from ide.workflows.checking.unroll import unroll
+    from ide.workflows.checking.verdicts import CheckRequest, check_drawing, faults_by_step, steps_in_cycle
     from rankloom.cli.terminal import Terminal
     from viz.report.plot import picture_suffix, plot_ranks
 

@@ -44,7 +44,7 @@ def probe(
     as_json: JsonOption = False,
 ) -> None:
     """List the functions of a running job, or put probes on them. The probes come off when this command ends."""
-    from ide.workflows.open_jobs import find_job
+    from ide.workflows.jobs.open_jobs import find_job
     from ide.workflows.probing.listening import listening
     from rankloom.cli.terminal import Terminal
     from remote.probing import JobEnded

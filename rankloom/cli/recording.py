@@ -55,7 +55,7 @@ def chosen_recording(
     replay: Path | None,
     probes: ProbesChoice = ProbesChoice.AUTO,
 ) -> "Recording":
-    from ide.workflows.steering import load_replay
+    from ide.workflows.jobs.steering import load_replay
     from remote.job import Recording
     from tracer.trace import EventClass
 

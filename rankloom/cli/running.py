@@ -43,7 +43,7 @@ AROUND = "rankloom.around"  # a function that wraps the work of `run`, for a com
 
 
 def _seconds(text: str) -> float:
-    from remote.resources import seconds_in
+    from remote.hosts.resources import seconds_in
 
     for reading in (float, seconds_in):
         with suppress(ValueError):
@@ -113,8 +113,8 @@ def run(
 
     ARGS go to the program. For a drawing they are values for its parameters, in the order that it declares them.
     """
-    from ide.workflows.own_code import Launch, SourcesRequest, no_ranks, run_sources, split_words
-    from ide.workflows.selecting import is_own_code
+    from ide.workflows.own_code.running import Launch, SourcesRequest, no_ranks, run_sources, split_words
+    from ide.workflows.own_code.selecting import is_own_code
     from rankloom.cli.terminal import standard_input
 
     if no_trace and (record or limit):
@@ -175,7 +175,7 @@ def trace(
     detach: DetachOption = False,
 ) -> None:
     """Run a program that is built already, and keep its output and trace."""
-    from ide.workflows.own_code import Launch, run_command
+    from ide.workflows.own_code.running import Launch, run_command
     from rankloom.cli.terminal import standard_input
 
     launch = Launch(

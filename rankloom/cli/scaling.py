@@ -59,9 +59,9 @@ def scale(
 
     ARGS go to your own sources. In them and in FLAGS, {NAME} stands for a parameter's value and {ranks} for the ranks.
     """
-    from ide.workflows.own_code import Launch, SourcesRequest, split_words
+    from ide.workflows.own_code.running import Launch, SourcesRequest, split_words
+    from ide.workflows.own_code.selecting import is_own_code
     from ide.workflows.run import RunRequest
-    from ide.workflows.selecting import is_own_code
     from ide.workflows.studies.designing import StudyRequest, begin_study
     from viz.analysis.machines.files import DEFAULT
     from viz.analysis.scaling.study import Simulation, study_folder

@@ -77,7 +77,7 @@ def _tell(outcome: "Outcome", as_json: bool) -> None:
 
 
 def _search_running(word: Path, settings: "SearchSettings", stop: bool) -> "Outcome":
-    from ide.workflows.open_jobs import cancel_job, find_job
+    from ide.workflows.jobs.open_jobs import cancel_job, find_job
     from ide.workflows.probing.searching import search_job
     from rankloom.cli.terminal import Terminal
     from tracer.runs import RunFolder

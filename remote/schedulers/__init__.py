@@ -1,6 +1,6 @@
 """Ways to get a job script running. Each has a module and a template here; `base` says what they can do."""
 
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.schedulers.base import PollFailed, Refused, Scheduler, Standing, Ticket
 from remote.schedulers.none import NoScheduler
 from remote.schedulers.pbs import Pbs

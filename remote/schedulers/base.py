@@ -8,9 +8,9 @@ from typing import ClassVar, Literal
 
 from groundwork.errors import UserError
 from remote import shell
-from remote.environment import in_environment
-from remote.hosts import Host
-from remote.resources import Layout
+from remote.hosts.environment import in_environment
+from remote.hosts.resources import Layout
+from remote.hosts.settings import Host
 from remote.transports.base import Reply, Transport, last_words
 
 Cause = Literal[

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from itertools import groupby
 
-from remote.resources import Layout, mebibytes_in
+from remote.hosts.resources import Layout, mebibytes_in
 from remote.schedulers.base import Cause, Scheduler, Standing, Ticket
 from remote.transports.base import Transport
 

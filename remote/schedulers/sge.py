@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from groundwork.errors import UserError
-from remote.resources import Layout
+from remote.hosts.resources import Layout
 from remote.schedulers.base import Cause, Scheduler, Standing, Ticket
 from remote.transports.base import Transport
 

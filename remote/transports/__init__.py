@@ -1,7 +1,7 @@
 """Ways to run a shell script, or a terminal, on a host."""
 
 from groundwork.progress import Progress
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.job import Observer
 from remote.transports.base import Console, Transport
 from remote.transports.local import LocalTransport

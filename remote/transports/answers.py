@@ -2,7 +2,7 @@
 
 import re
 
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.job import Observer, Question
 from remote.transports import keyrings
 from remote.transports.destination import Destination

@@ -10,7 +10,7 @@ from os.path import expanduser, expandvars
 from pathlib import Path
 
 from groundwork.errors import UserError
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.transports.base import last_words
 
 _USUAL_KEYS = ["~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"]

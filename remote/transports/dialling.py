@@ -12,7 +12,7 @@ import paramiko
 from paramiko.packet import Packetizer
 
 from groundwork.progress import Progress
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.transports.base import last_words
 from remote.transports.destination import NO_WINDOW, Destination
 from remote.transports.known_hosts import KnownHosts

@@ -16,7 +16,7 @@ from paramiko.pkey import PublicBlob, UnknownKeyType
 
 from groundwork.errors import UserError
 from groundwork.findings import Place
-from remote.hosts import hosts_file
+from remote.hosts.settings import hosts_file
 from remote.transports.answers import Answers, NoAnswer
 from remote.transports.destination import Destination
 

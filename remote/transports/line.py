@@ -8,7 +8,7 @@ from typing import IO, TypeVar
 
 from groundwork.errors import UserError
 from groundwork.progress import Cancelled, Progress
-from remote.hosts import Host, hosts_file
+from remote.hosts.settings import Host, hosts_file
 from remote.transports.base import RUN_FIRST_LINE, ConnectionLost, Console
 from remote.transports.destination import Destination
 

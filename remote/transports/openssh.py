@@ -21,7 +21,7 @@ from typing import IO
 
 from groundwork.errors import UserError
 from groundwork.progress import Progress
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.job import Observer
 from remote.transports import line
 from remote.transports.base import RUN_FIRST_LINE, TERM, Console, first_line

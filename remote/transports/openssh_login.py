@@ -5,7 +5,7 @@ import re
 from groundwork.errors import UserError
 from groundwork.findings import Place
 from groundwork.progress import Progress
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.job import Observer
 from remote.transports.answers import Answers, NoAnswer, is_lasting
 from remote.transports.base import last_words

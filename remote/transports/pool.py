@@ -10,7 +10,7 @@ from typing import IO, TypeVar
 
 from groundwork.errors import UserError
 from groundwork.progress import Progress
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.job import Observer
 from remote.transports.base import ConnectionLost, Console, Transport, first_line
 from remote.transports.line import AfterMark, Line, NoSession, TurnedAway, lost, unreachable

@@ -10,7 +10,7 @@ from typing import cast
 import paramiko
 
 from groundwork.progress import Progress
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.job import Observer
 from remote.transports import line
 from remote.transports.answers import Answers

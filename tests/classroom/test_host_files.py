@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from remote.hosts import find_host
+from remote.hosts.settings import find_host
 
 OWN = """format = 1
 [hosts.campus]

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from codegen.storage.files import parse_drawing
 from ide.workflows.labs.library import start_lab
-from remote.hosts import find_host
+from remote.hosts.settings import find_host
 from tests.classroom.batch import DRAWN, hand_ins, read_grades
 from tests.classroom.test_grading import make_lab
 from tests.ide.person import LEFT

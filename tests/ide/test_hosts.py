@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from codegen.examples import find_example
-from remote.hosts import find_host
+from remote.hosts.settings import find_host
 
 
 def test_a_cluster_is_added_and_a_drawing_runs_on_two_of_its_nodes(person, qtbot, cluster, tmp_path, monkeypatch):

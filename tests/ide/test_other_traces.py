@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from ide.dialogs import Button
 from ide.workflows.opening import contents_of
+from ide.workflows.own_code.source_files import Sources
 from ide.workflows.recent import recent_paths
-from ide.workflows.source_files import Sources
 from tests.ide.person import LEFT, NO_KEYS, pressing
 from tests.tracer.formats.other_tools import MESSAGES, messages_of, written
 from tracer.formats.source import Source

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from ide.dialogs import Button
-from ide.workflows.folders import runs_folder
+from ide.workflows.jobs.folders import runs_folder
 from tests.ide.handover import write_run
 from tests.ide.person import CONTROL, LEFT, NO_KEYS, pressing
 from tests.viz.traces import MS, handover, ring, trace_of

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from ide.pictures import write_drawing
 from ide.theme import apply_theme
-from ide.workflows.check_process import SHARED
+from ide.workflows.checking.process import SHARED
 from tests.ide.person import CONTROL, LEFT, NO_KEYS
 from tests.ide.test_files import naming
 from tests.support import need

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from groundwork.progress import Progress
-from ide.workflows.open_jobs import collect_job, discard_job
-from ide.workflows.own_code import Launch, SourcesRequest, run_sources
+from ide.workflows.jobs.open_jobs import collect_job, discard_job
+from ide.workflows.own_code.running import Launch, SourcesRequest, run_sources
 from ide.workflows.probing.listening import listening
 from rankloom.cli import app
 from remote.attending import Detached

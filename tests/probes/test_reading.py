@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from groundwork.errors import UserError
+from remote.building.probe_flags import ENTRIES, LINKER_SCRIPT, with_probes
 from remote.job import Job, Program, Recording
-from remote.probe_flags import ENTRIES, LINKER_SCRIPT, with_probes
 from tests.support import need
 from tracer.probes.functions import plain_name, short_name
 from tracer.probes.orders import ranges_of, read_budget, read_ranks

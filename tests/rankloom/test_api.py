@@ -19,7 +19,7 @@ from rankloom._api.errors import attended
 from tests.ide.handover import write_run
 from tests.support import ROOT, need
 from tests.viz.rich import rich
-from tracer.formats.paje import write_paje
+from tracer.formats.paje.writer import write_paje
 from tracer.runs import Manifest, RunFolder
 from tracer.store import load_trace, save_trace
 from tracer.trace import Supersteps

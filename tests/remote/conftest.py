@@ -1,6 +1,6 @@
 import pytest
 
-from remote.hosts import find_host
+from remote.hosts.settings import find_host
 from tests.remote.running import Runner
 from tests.support import need
 

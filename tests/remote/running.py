@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from groundwork.progress import Progress
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.job import Job, Observer, Outcome, Program
 from remote.pipeline import run_job
 from tracer.assemble import assemble_trace

@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from remote.names import storable
+from remote.transfers.names import storable
 from tests.support import ROOT
 
 

@@ -8,8 +8,8 @@ import pytest
 from groundwork.errors import UserError
 from groundwork.progress import Progress
 from remote import scripts
-from remote.doctor import examine
-from remote.hosts import find_host
+from remote.hosts.doctor import examine
+from remote.hosts.settings import find_host
 from remote.job import Observer, Program
 from tests.remote.running import SIZE_IN_C, SIZE_IN_PYTHON, Person, in_c, in_python
 

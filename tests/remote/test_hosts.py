@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from groundwork.errors import UserError
-from remote.hosts import find_host, load_hosts
+from remote.hosts.settings import find_host, load_hosts
 
 SAMPLE = Path(__file__).with_name("hosts-format-1.toml").read_text("utf-8")
 

@@ -9,7 +9,7 @@ from groundwork.errors import UserError
 from groundwork.progress import Progress
 from remote import persisting
 from remote.attending import Keeper
-from remote.hosts import find_host
+from remote.hosts.settings import find_host
 from remote.pipeline import resume_job
 from remote.record import open_jobs
 from remote.transports import disconnect, pool

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from groundwork.errors import UserError
 from remote.folder import JobFolder
-from remote.hosts import Host, changed_host, find_host, load_hosts
-from remote.hosts_editing import add_host, remove_host
-from remote.resources import Layout, Resources, mebibytes_in, seconds_in
+from remote.hosts.editing import add_host, remove_host
+from remote.hosts.resources import Layout, Resources, mebibytes_in, seconds_in
+from remote.hosts.settings import Host, changed_host, find_host, load_hosts
+from remote.hosts.site import Site
 from remote.scripts import start_script
-from remote.site import Site
 
 FACTS = {
     "workdir": "/home/a b",

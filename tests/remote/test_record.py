@@ -7,7 +7,7 @@ import pytest
 
 from groundwork.errors import UserError
 from remote import queues
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.record import OpenJob, open_jobs
 from remote.schedulers import PollFailed, Standing
 from remote.schedulers.slurm import Slurm

@@ -6,9 +6,9 @@ import pytest
 
 from groundwork.errors import UserError
 from groundwork.progress import Progress
-from remote.hosts import Host
+from remote.hosts.settings import Host
+from remote.hosts.site import Site
 from remote.launchers import choose_launcher
-from remote.site import Site
 from remote.transports.local import LocalTransport
 
 

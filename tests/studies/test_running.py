@@ -10,7 +10,7 @@ from codegen.examples import find_example
 from codegen.storage.files import load_drawing
 from groundwork.errors import UserError
 from groundwork.progress import Cancelled, Progress
-from ide.workflows.own_code import Launch, SourcesRequest
+from ide.workflows.own_code.running import Launch, SourcesRequest
 from ide.workflows.run import RunRequest
 from ide.workflows.studies.designing import StudyRequest, begin_study
 from ide.workflows.studies.running import describe_left_jobs, run_study

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from groundwork.progress import Progress
-from ide.workflows.own_code import Launch, SourcesRequest, run_sources
+from ide.workflows.own_code.running import Launch, SourcesRequest, run_sources
 from remote.job import Observer
 from viz.analysis.diagnosis import diagnose
 from viz.analysis.index import Index

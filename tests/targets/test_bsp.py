@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from codegen.examples import find_example
+from remote.building.libraries import library_for
 from remote.job import Program
-from remote.libraries import library_for
 from tests.support import OPEN_MPI, need
 from tests.targets.running import PROGRAMS, STRICT, findings, line_of, output, run
 from tracer.libraries import BSP_CALLS, bsp_sources

@@ -13,9 +13,9 @@ import pytest
 from codegen.examples import find_example
 from groundwork.errors import UserError
 from groundwork.progress import Progress
-from ide.workflows.own_code import Launch, SourcesRequest, run_sources
+from ide.workflows.own_code.running import Launch, SourcesRequest, run_sources
 from ide.workflows.results import open_trace
-from remote.hosts import load_hosts
+from remote.hosts.settings import load_hosts
 from remote.job import Observer
 from tests.rankloom.command import Shell
 from tests.support import need

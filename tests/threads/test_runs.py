@@ -12,15 +12,15 @@ from codegen.examples import find_example
 from codegen.storage.files import load_drawing
 from groundwork.errors import UserError
 from groundwork.progress import Progress
-from ide.workflows.own_code import Launch, SourcesRequest, run_sources
+from ide.workflows.own_code.running import Launch, SourcesRequest, run_sources
 from ide.workflows.run import RunRequest, run_drawing
 from ide.workflows.simulating import SimulationRequest, simulate_drawing
 from ide.workflows.studies.designing import StudyRequest, begin_study
 from ide.workflows.studies.running import run_study
-from remote.hosts import Host
+from remote.building.threads import has_room_to_spread, thread_flags, with_threads_settled
+from remote.hosts.settings import Host
+from remote.hosts.site import Site
 from remote.job import Observer, Program
-from remote.site import Site
-from remote.threads import has_room_to_spread, thread_flags, with_threads_settled
 from tests.support import need
 from tests.viz.test_every_view import draw_everything
 from tracer.consistency import check_trace

@@ -11,11 +11,12 @@ from pathlib import Path
 from groundwork.errors import UserError
 from groundwork.findings import Place
 from groundwork.progress import Progress
-from tracer.formats import paje_reading, paraver, picl, tasks
+from tracer.formats import paraver, picl, tasks
 from tracer.formats.chrome import reader as chrome
 from tracer.formats.mpe import alog, clog
 from tracer.formats.nesting import DEEPEST, TooDeep
 from tracer.formats.otf2 import reader as otf2
+from tracer.formats.paje import reader as paje
 from tracer.formats.source import Reader, Source
 from tracer.trace import Trace
 
@@ -25,7 +26,7 @@ READERS: tuple[Reader, ...] = (
     tasks.READER,
     chrome.READER,
     paraver.READER,
-    paje_reading.READER,
+    paje.READER,
     alog.READER,
     picl.READER,
     clog.SECOND,

@@ -23,7 +23,7 @@ from ide.workflows.grading.limits import Limits, Orders
 from ide.workflows.grading.sandbox import BUILDS, FOLDER, ROOT, Sandbox
 from ide.workflows.grading.worker import over_disk
 from ide.workflows.labs.trials import Evidence, Trial
-from remote.hosts import FORMAT, Host
+from remote.hosts.settings import FORMAT, Host
 from remote.transports.base import last_words
 
 _LOOK = 0.2  # seconds

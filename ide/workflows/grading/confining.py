@@ -15,8 +15,8 @@ from ide.workflows.grading.cell import Cell, Quarters
 from ide.workflows.grading.limits import Limits
 from ide.workflows.grading.sandbox import sandboxes
 from ide.workflows.labs.trials import Trial
-from remote.hosts import LOCAL, find_host
-from remote.site import Site
+from remote.hosts.settings import LOCAL, find_host
+from remote.hosts.site import Site
 from remote.transports.local import LocalTransport
 
 _PROOF = b"""#include <mpi.h>

@@ -11,7 +11,7 @@ from groundwork.progress import Progress
 from ide.workflows.labs.judging import Marks, Verdict, judge, local_cores
 from ide.workflows.labs.lab import SOLUTION, START, Lab
 from ide.workflows.labs.trials import Bench
-from remote.hosts import LOCAL, find_host
+from remote.hosts.settings import LOCAL, find_host
 from remote.job import Observer
 
 RUNS = "runs"

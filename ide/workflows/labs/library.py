@@ -7,9 +7,9 @@ from pathlib import Path
 from groundwork.errors import UserError, did_you_mean
 from groundwork.files import MEBIBYTE, read_bytes, write_atomically
 from groundwork.findings import Place
-from ide.workflows.gathering import entries_of
 from ide.workflows.labs.lab import HIDDEN, INSTRUCTIONS, LAB_FILE, PICTURES, SOLUTION, START, WORK, Lab
 from ide.workflows.labs.reading import lies_within, load_lab
+from ide.workflows.own_code.gathering import entries_of
 
 SHIPPED = Path(__file__).with_name("shipped")
 _LARGEST_COPIED = 32 * MEBIBYTE

@@ -6,8 +6,8 @@ from pathlib import Path
 from codegen.storage.files import SUFFIX
 from groundwork.errors import UserError
 from ide.workflows.labs.library import files_in
-from ide.workflows.selecting import BUILD_FILES
-from remote.languages import language_of
+from ide.workflows.own_code.selecting import BUILD_FILES
+from remote.building.languages import language_of
 
 
 def is_drawing(name: str) -> bool:

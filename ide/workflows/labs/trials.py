@@ -19,18 +19,18 @@ from groundwork.files import MEBIBYTE, read_bytes, write_atomically
 from groundwork.findings import Finding, errors_in
 from groundwork.progress import Progress
 from groundwork.words import counted, format_bytes
-from ide.workflows.check import CheckRequest, check_drawing
+from ide.workflows.checking.verdicts import CheckRequest, check_drawing
 from ide.workflows.diagnosing import with_errors
-from ide.workflows.gathering import NAMED_BYTES, read_code
 from ide.workflows.labs.library import files_in
 from ide.workflows.labs.programs import find_program
 from ide.workflows.labs.reading import LARGEST_FILE
-from ide.workflows.own_code import Launch, SourcesRequest, run_sources
+from ide.workflows.own_code.gathering import NAMED_BYTES, read_code
+from ide.workflows.own_code.running import Launch, SourcesRequest, run_sources
+from ide.workflows.own_code.selecting import select
 from ide.workflows.results import RunResult
 from ide.workflows.run import RunRequest, run_drawing
-from ide.workflows.selecting import select
 from ide.workflows.sources import located_in, program_files
-from remote.hosts import LOCAL
+from remote.hosts.settings import LOCAL
 from remote.job import Answer, Observer, Question, Recording, Stream
 from tracer.trace import NONE, Role, Trace
 from viz.analysis.activity import main_threads

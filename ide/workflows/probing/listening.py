@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from groundwork.errors import UserError
 from groundwork.progress import Cancelled, Progress
 from remote.folder import HostFolder
-from remote.hosts import find_host
+from remote.hosts.settings import find_host
 from remote.job import Observer
 from remote.probing import JobEnded, ProbeLine
 from remote.record import OpenJob

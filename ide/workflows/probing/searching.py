@@ -10,8 +10,8 @@ from threading import Thread
 from groundwork.errors import UserError
 from groundwork.findings import Place
 from groundwork.progress import Cancelled, Progress
-from ide.workflows.diagnostics import SourceLine
-from ide.workflows.open_jobs import origins_of_job
+from ide.workflows.jobs.diagnostics import SourceLine
+from ide.workflows.jobs.open_jobs import origins_of_job
 from ide.workflows.probing.listening import job_of, listening
 from remote.job import Observer
 from remote.probing import JobEnded

@@ -19,7 +19,7 @@ from groundwork.errors import UserError, did_you_mean
 from groundwork.files import write_atomically
 from groundwork.progress import Progress
 from groundwork.words import counted
-from ide.workflows.folders import claim_run_folder, clear_run, prune_runs
+from ide.workflows.jobs.folders import claim_run_folder, clear_run, prune_runs
 from ide.workflows.results import RunResult
 from ide.workflows.simulating.learning import LABEL, EarlierRun, fitted_timings
 from ide.workflows.simulating.network import ModelNetwork

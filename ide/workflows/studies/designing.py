@@ -12,10 +12,10 @@ from codegen.targets.generate import generate
 from groundwork.errors import UserError, did_you_mean
 from groundwork.files import write_atomically
 from groundwork.findings import Place
-from ide.workflows.gathering import plain_path
-from ide.workflows.own_code import SourcesRequest
+from ide.workflows.own_code.gathering import plain_path
+from ide.workflows.own_code.running import SourcesRequest
+from ide.workflows.own_code.selecting import is_own_code
 from ide.workflows.run import RunRequest, draws_threads
-from ide.workflows.selecting import is_own_code
 from ide.workflows.sources import attachments_folder, located_in
 from ide.workflows.studies.programs import code_of, digest_of, with_clock
 from ide.workflows.studies.sweeps import (
@@ -28,8 +28,8 @@ from ide.workflows.studies.sweeps import (
     parse_weak,
     values_at,
 )
-from remote.hosts import LOCAL, find_host
-from remote.threads import threads_in
+from remote.building.threads import threads_in
+from remote.hosts.settings import LOCAL, find_host
 from viz.analysis.machines.files import find_machine
 from viz.analysis.scaling.study import (
     MOST_RUNS,

@@ -9,11 +9,11 @@ from codegen.storage.files import load_drawing
 from groundwork.errors import UserError
 from groundwork.findings import Place
 from groundwork.progress import Progress
-from ide.workflows.gathering import Gathered, plain_path, read_code
-from ide.workflows.own_code import Launch, SourcesRequest, run_sources
+from ide.workflows.own_code.gathering import Gathered, plain_path, read_code
+from ide.workflows.own_code.running import Launch, SourcesRequest, run_sources
+from ide.workflows.own_code.selecting import is_code, select
 from ide.workflows.results import RunResult
 from ide.workflows.run import RunRequest, run_drawing
-from ide.workflows.selecting import is_code, select
 from ide.workflows.simulating import SimulationRequest, simulate_drawing
 from ide.workflows.studies.sweeps import RANKS, THREADS, filled, values_at
 from remote.job import Observer

@@ -11,12 +11,12 @@ from groundwork.findings import Finding, Place
 from groundwork.locks import try_lock
 from groundwork.progress import Cancelled, Progress
 from groundwork.words import counted
-from ide.workflows.open_jobs import collect_job
+from ide.workflows.jobs.open_jobs import collect_job
 from ide.workflows.results import RunResult, open_run
 from ide.workflows.studies.programs import run_point
 from ide.workflows.studies.sweeps import PLACEHOLDER
 from remote.attending import Detached
-from remote.hosts import find_host
+from remote.hosts.settings import find_host
 from remote.job import Answer, Observer, Question
 from remote.record import OpenJob
 from remote.schedulers import Refused

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from groundwork.errors import UserError, did_you_mean
-from remote.resources import seconds_in
+from remote.hosts.resources import seconds_in
 from viz.analysis.scaling.study import MOST_RANKS, MOST_RUNS, Design, Point
 
 RANKS, THREADS = "ranks", "threads"  # {ranks} in an argument

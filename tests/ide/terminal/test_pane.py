@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
 
 from ide.logins import LoginDialog
 from ide.terminal.pane import TerminalPane
-from remote.hosts import find_host
+from remote.hosts.settings import find_host
 from remote.transports import disconnect
 from tests.sshd import hosts_toml
 from tests.support import need

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from ide.workflows.diagnostics import compiler_diagnostics, traceback_lines
+from ide.workflows.jobs.diagnostics import compiler_diagnostics, traceback_lines
 from tests.support import need
 
 

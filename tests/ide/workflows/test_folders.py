@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from groundwork.errors import UserError
-from ide.workflows.folders import claim_run_folder, clear_run, prune_runs, runs_folder
+from ide.workflows.jobs.folders import claim_run_folder, clear_run, prune_runs, runs_folder
 from ide.workflows.results import open_run
 from tests.support import ROOT
 from tracer.runs import RunFolder

@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ide.workflows import gathering
-from ide.workflows.gathering import Gathered
-from ide.workflows.selecting import select
-from remote.languages import in_compiling_order
+from ide.workflows.own_code import gathering
+from ide.workflows.own_code.gathering import Gathered
+from ide.workflows.own_code.selecting import select
+from remote.building.languages import in_compiling_order
 
 
 def gathered(folder, files, *named):

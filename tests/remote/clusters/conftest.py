@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from tests.remote.running import Runner
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from groundwork.progress import Progress
 from remote.folder import JobFolder
+from remote.hosts.site import Site
 from remote.job import Observer
 from remote.schedulers import PollFailed, Ticket, choose_scheduler
 from remote.scripts import start_script
-from remote.site import Site
 from remote.transports import connect
 
 NEVER_STARTS = {

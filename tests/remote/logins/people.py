@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from threading import Event, Thread
 
 from groundwork.progress import Progress
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.job import Answer, Observer
 from remote.transports import connect, disconnect
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from groundwork.errors import UserError
-from remote.hosts import Host
+from remote.hosts.settings import Host
 from remote.transports.answers import Answers, NoAnswer, is_lasting
 from remote.transports.destination import destination_of
 from tests.remote.logins import people

@@ -9,7 +9,7 @@ from tests.tracer.formats import other_tools
 from tests.tracer.formats.other_tools import MESSAGES, PAJE_HEAD, intervals_of, messages_of, written
 from tests.viz.rich import rich
 from tests.viz.traces import ring
-from tracer.formats.paje import write_paje
+from tracer.formats.paje.writer import write_paje
 from tracer.formats.registry import find_trace, read_trace
 from tracer.table import selected
 from tracer.trace import NONE, State

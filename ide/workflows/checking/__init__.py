@@ -1,0 +1,1 @@
+"""A drawing's verdict, and its ranks unrolled."""

@@ -1,0 +1,1 @@
+"""Compiling on a host: the program, and the libraries of ours that it needs."""

@@ -1,0 +1,1 @@
+"""Hosts: their settings and file, and what is found on one."""

@@ -1,0 +1,1 @@
+"""A job's files on their way to its host and back."""

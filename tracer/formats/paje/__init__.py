@@ -1,0 +1,1 @@
+"""Paje, the text format of ViTE and PajeNG."""
