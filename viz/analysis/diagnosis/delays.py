@@ -20,14 +20,16 @@ class Delay:
     code: int  # a place
     waits: Ints  # rows, the costliest first
     cost: Floats  # of each of them, with the waiting that it led to
+    own: Floats  # the part of each wait itself that is due to that code, and in which a worker was idle
     others_share: float  # the time that the waiting ranks spent in that code, against that of the late ones
 
 
 def delays_of(index: Index) -> list[Delay]:
     """The costliest first."""
     waits, places, setting = index.shared(waits_of), index.shared(Places), index.shared(Setting)
-    cost = index.shared(blame_of).of_work
-    cost = cost * setting.is_worker[index.trace.threads.rank[waits.thread]]
+    blame = index.shared(blame_of)
+    # A coordinator's own waiting loses nothing, but that of the workers who wait behind it does.
+    cost = (blame.of_work - blame.delay * ~setting.is_worker[index.trace.threads.rank[waits.thread]]).clip(0)
     late_call = places.number[waits.cause]
     totals = np.bincount(late_call, cost, 1)
     found: dict[int, list[tuple[Ints, float, Floats]]] = {}
@@ -40,10 +42,11 @@ def delays_of(index: Index) -> list[Delay]:
     for code, parts in found.items():
         rows = np.concatenate([rows for rows, _, _ in parts])
         costs = np.concatenate([cost[rows] * share for rows, share, _ in parts])
+        own = np.concatenate([np.minimum(blame.delay[rows], cost[rows]) * share for rows, share, _ in parts])
         late, others = np.sum([times for _, _, times in parts], axis=0)
         top = np.argpartition(-costs, min(len(costs), 500) - 1)
         top[:500] = top[:500][np.argsort(-costs[top[:500]])]
-        delays.append(Delay(code, rows[top], costs[top], float(others / max(late, 1))))
+        delays.append(Delay(code, rows[top], costs[top], own[top], float(others / max(late, 1))))
     return sorted(delays, key=lambda delay: -delay.cost.sum())
 
 
@@ -58,7 +61,7 @@ def _excess(index: Index, rows: Ints, cost: Floats) -> dict[int, tuple[float, Fl
     shares, times = np.zeros(places.last_code + 1), np.zeros((2, places.last_code + 1))
     for row, weight in zip(chosen.tolist(), weights.tolist(), strict=True):
         late = places.profile(culprit[row], waits.since[row], waits.end[row]) * places.is_work
-        early = places.profile(waits.thread[row], waits.since[row], waits.start[row]) * places.is_work
+        early = _usual_work(index, row) * places.is_work
         excess = np.maximum(late - early, 0)
         if excess.any():
             shares += weight * excess / excess.sum()
@@ -66,3 +69,15 @@ def _excess(index: Index, rows: Ints, cost: Floats) -> dict[int, tuple[float, Fl
     # Small parts are mostly noise, and go to the larger ones.
     shares[shares < 0.25 * shares.max()] = 0
     return {code: (shares[code] / shares.sum(), times[:, code]) for code in np.flatnonzero(shares).tolist()}
+
+
+def _usual_work(index: Index, row: int) -> Floats:
+    """What the waiting rank did meanwhile. A coordinator does none of the work, so an ordinary worker stands in."""
+    waits, places, setting = index.shared(waits_of), index.shared(Places), index.shared(Setting)
+    rank_of = index.trace.threads.rank
+    if setting.is_worker[rank_of[waits.thread[row]]]:
+        return places.profile(waits.thread[row], waits.since[row], waits.start[row])
+    others = np.flatnonzero(setting.is_worker)
+    others = others[others != rank_of[index.shared(blame_of).culprit[row]]]
+    ordinary = others[np.argsort(setting.useful[others])[(len(others) - 1) // 2]]
+    return places.profile(int(np.searchsorted(rank_of, ordinary)), waits.since[row], waits.end[row])

@@ -51,7 +51,8 @@ def waiting_findings(index: Index) -> Iterator[Diagnosed]:
     for delay in delays_of(index):
         rest = ~chained[delay.waits]
         if rest.any():
-            yield from _of_delay(index, replace(delay, waits=delay.waits[rest], cost=delay.cost[rest]))
+            left = replace(delay, waits=delay.waits[rest], cost=delay.cost[rest], own=delay.own[rest])
+            yield from _of_delay(index, left)
     yield from _uneven_end(index)
 
 
@@ -79,8 +80,7 @@ def _of_delay(index: Index, delay: Delay) -> Iterator[Diagnosed]:
     rows, cost = delay.waits, float(delay.cost.sum())
     if setting.share(cost) < INFO_SHARE:
         return
-    blame = index.shared(blame_of)
-    own = (blame.delay[rows] * delay.cost / blame.of_work[rows]).astype(np.int64)
+    own = delay.own.astype(np.int64)
     late_by = _covered(waits.end[rows] - own, waits.end[rows])
     culprits, shares = _culprits(index, rows, delay.cost)
     if not (severity := setting.doubted(setting.severity(cost, late_by), culprits, late_by)):
@@ -96,7 +96,8 @@ def _of_delay(index: Index, delay: Delay) -> Iterator[Diagnosed]:
             story._replace(advice="A master mostly waits: use more ranks, to give it more workers."),
         )
     effect = f"{subject(waiters, 'waits', 'wait')} in {interval_words(trace, waits.call[rows[0]])}"
-    spread = ", others wait in turn" if cost > 1.25 * own.sum() else ""
+    direct = own[setting.is_worker[trace.threads.rank[waits.thread[rows]]]].sum()
+    spread = ", others wait in turn" if cost > 1.25 * direct else ""
     message = sentence(f"{story.cause}, so {effect}{spread}, and {setting.in_words(cost)} is lost")
     where = index.shared(Places).spot(delay.code).where
     where = where if str(where) else place_of(trace, waits.cause[rows[0]])
