@@ -103,6 +103,7 @@ class Panes(QSplitter):
             rest = self.width() - library - wanted
             self.properties.setVisible(rest - self.properties.width() >= _ROOMY_CANVAS * self._scale)
             self.setSizes([library, rest, wanted, 0])
+            QTimer.singleShot(0, self, self.canvas.fit_all)
         elif not shown:
             self.ranks.hide()
             self._make_room()

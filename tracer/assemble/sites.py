@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tracer.assemble.process_notes import ProcessNotes
 
 _LOCATION = re.compile(r"(.*):(\d{1,9}|\?)(?: \(discriminator \d+\))?")
+_ANY_JOB = r".*?/jobs/[^/]+/work/"
 _ADDRESS = re.compile(r"0x[0-9a-f]+")
 
 
@@ -33,8 +34,8 @@ class Places:
                 frames = self._frames[module, int(line, 16)] = []
             else:
                 frames.append(line)
-        # A program from the host's cache of builds names the folder of the job that compiled it.
-        folders = [re.sub(r"/[^/]+(/[^/]+)$", r"/[^/]+\1", re.escape(root)) + "/" for root in roots if root]
+        # A program from the host's cache of builds names the job that compiled it, wherever the jobs were then.
+        folders = [_ANY_JOB if re.fullmatch(_ANY_JOB, f"{root}/") else re.escape(f"{root}/") for root in roots if root]
         self._root = re.compile("|".join(folders) or "^$")
 
     def sites_in(self, notes: ProcessNotes) -> dict[int, Site]:

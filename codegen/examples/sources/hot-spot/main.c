@@ -1,4 +1,4 @@
-/* One rank is slow, somewhere deep in its calls: let 'rankloom search' find where */
+/* One rank is slow, somewhere deep in its calls: let 'rankloom search' find where. */
 #include <math.h>
 #include <mpi.h>
 #include <stdio.h>
