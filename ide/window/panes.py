@@ -123,7 +123,6 @@ class Panes(QSplitter):
             self.results.setVisible(shown)
             self.properties.setVisible(not self._crowded)
             self._make_room()
-            self._join_lower_tabs(shown)
             self._share_width()
             self.sources.setSizes([round((130 if shown else 220) * self._scale), self.sources.width()])
             if had_focus and not focused.isVisible():
@@ -172,6 +171,7 @@ class Panes(QSplitter):
         roomy = self.ranks.isHidden() or self.width() / self._scale >= _WIDE
         draws = self.sources.sources is None and not self._without_drawing
         self._groups[0].setVisible(roomy and not self._crowded and draws)
+        self._join_lower_tabs(not (self.results.isHidden() and self.ranks.isHidden()))
 
     def _share_width(self) -> None:
         library, ranks = round(_LIBRARY * self._scale), round(self.width() * _RANKS_SHARE) * self.ranks.isVisible()
@@ -192,8 +192,10 @@ class Panes(QSplitter):
         return not self.results.isHidden() and self.width() / self._scale < _WIDE_FOR_RESULTS
 
     def _join_lower_tabs(self, joined: bool) -> None:
-        """Beside the results there is room for one group."""
+        """Beside the results or the ranks there is room for one group."""
         _, messages, others = self._groups
+        if joined == (others.count() == 0):
+            return
         source, target = (others, messages) if joined else (messages, others)
         for pane in (self.code, self.past_runs, self.terminal, self.jobs):
             target.addTab(pane, source.tabText(source.indexOf(pane)))
