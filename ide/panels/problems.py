@@ -63,7 +63,7 @@ class Problems(QListWidget):
         if not self.findings:
             with QPainter(self.viewport()) as painter:
                 painter.setPen(QColor(colours().muted))
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, "No problems found.")
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, "No faults were found.")
 
     def _pick(self, item: QListWidgetItem) -> None:
         self.picked.emit(self.findings[self.row(item)].where)

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -50,6 +51,7 @@ def write(folder, port):
     (folder / "etc/munge.key").write_bytes(os.urandom(128))
     for name in ("node.sh", "services.sh", "gridengine.sh"):
         shutil.copy(_HERE / name, folder / "etc")
+    subprocess.run(["cc", "-shared", "-fPIC", _HERE / "no_flush.c", "-o", folder / "etc/no_flush.so"], check=True)
     shutil.copy(_HERE / "pbs.py", folder / "pbs")
     for command in ("qsub", "qstat", "qselect", "qdel", "pbsdsh", "pbsnodes"):
         (folder / "pbs/bin" / command).symlink_to("stand-in")
@@ -61,6 +63,7 @@ def _profile():
     exports = "".join(f"export {name}={shlex.quote(os.environ[name])}\n" for name in shared if name in os.environ)
     return f"""{exports}export PATH=/usr/bin:/bin:{shlex.quote(f"{sys.prefix}/system/usr/bin:{sys.prefix}/bin")}
 . {INSIDE}/etc/environment
+export LD_PRELOAD={INSIDE}/etc/no_flush.so
 echo "Welcome to the throw-away cluster."
 module() {{
     [ "$*" = "load pbs" ] && PATH={INSIDE}/pbs/bin:$PATH && return
