@@ -14,7 +14,7 @@ from remote.hosts.environment import LOGIN_SHELL, needs_login_shell, setup_steps
 from remote.hosts.resources import mebibytes_in, seconds_in
 from remote.hosts.settings import Host
 from remote.job import Job
-from remote.launchers import choose_launcher, lay_out
+from remote.launchers import choose_launcher, lay_out, mpi_name
 from remote.outcomes import OUTPUT_LIMIT
 from remote.schedulers import Ticket, choose_scheduler
 
@@ -135,6 +135,12 @@ def _output_blocks() -> int:
     return (OUTPUT_LIMIT + _OUTPUT_SLACK) // 512
 
 
+def _has_direct_input(folder: JobFolder) -> bool:
+    """Open MPI 5.0.11 never passes the end of the input on. On one machine, rank 0 can do without its help."""
+    site = folder.site
+    return not (site.is_standalone or site.host.has_nodes or site.host.launcher) and "Open MPI" in mpi_name(site)
+
+
 def _job_script(job: Job, folder: JobFolder, start: str, checked: bool) -> str:
     host = folder.site.host
     seconds, overtime = _own_limit(host, job.timeout)
@@ -145,6 +151,7 @@ def _job_script(job: Job, folder: JobFolder, start: str, checked: bool) -> str:
         **_whereabouts(folder),
         ranks=job.ranks,
         fed="yes" if job.read_input else None,
+        direct_input="yes" if _has_direct_input(folder) else None,
         source_root=start if job.program.recipe == "command" else folder.path / "work",
         seconds=seconds and f"{seconds:.3f}",
         overtime=overtime,
@@ -180,6 +187,7 @@ def _rank_script(job: Job, folder: JobFolder, command: list[str], start: str, ch
         spread="yes" if has_room_to_spread(folder.site, job.ranks) else None,
         enter=_enter_again(folder) if folder.site.host.has_nodes else None,
         start=start,
+        input=(f"{folder.scratch}/input" if job.read_input else "/dev/null") if _has_direct_input(folder) else None,
         trace="yes" if job.trace else None,
         classes=sum(each.bit for each in job.recording.classes),
         strict="yes" if job.recording.strict else None,

@@ -99,7 +99,7 @@ unpack_cluster() (
 mend_unpacked_links() {
     find "$unpacked" -xtype l | while IFS= read -r link; do
         target=$(readlink "$link")
-        case $target in /*) ;; *) target=$(dirname "${link#"$unpacked"}")/$target ;; esac
+        case $target in /*) ;; *) target=$(realpath -ms "$(dirname "${link#"$unpacked"}")/$target") ;; esac
         if [ -e "$unpacked$target" ]; then target=$unpacked$target; fi
         ln -sfn "$target" "$link"
     done
@@ -164,8 +164,8 @@ provide() {
             install_packages $wanted $mpi
         else
             find_python || die "Rankloom needs Python 3.11, 3.12 or 3.13. Ask for it, or name one with PYTHON=/its/path."
-            # Xvfb runs xkbcomp by its full path, so it works only when installed.
-            unpack_packages $(printf '%s\n' $wanted | grep -vx xvfb)
+            # Xvfb and fish find their own files by full paths, so they work only when installed.
+            unpack_packages $(printf '%s\n' $wanted | grep -vx -e xvfb -e fish)
         fi
     fi
 }

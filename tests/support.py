@@ -42,6 +42,11 @@ def need(*programs):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"not installed: {', '.join(missing)}")
 
 
+def need_scheduled_open_mpi():
+    """Debian's is built for Slurm and Grid Engine. The wheel that stands in for it without root is not."""
+    need("/usr/bin/mpicc.openmpi")
+
+
 def outside_sample(name):
     """A sample file that is kept beside the checkout, not in it."""
     path = ROOT.parent / "shared" / name

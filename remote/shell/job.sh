@@ -1,7 +1,7 @@
 # The job. It needs nobody to watch it: it owns the time limit, the output and the file "exit".
 # That file holds the launcher's exit code and the reason, of which outcomes.py makes a message.
 # Expects: job_id, folder, scratch, ranks, source_root, output_limit, output_blocks, what node.sh defines, and the launcher in "$@";
-# and, each of which may be empty: fed, seconds and overtime (the reason then), checked, queued, visit, machines,
+# and, each of which may be empty: fed, direct_input, seconds and overtime (the reason then), checked, queued, visit, machines,
 # time_granted.
 
 cd "$folder" || exit
@@ -114,6 +114,7 @@ if mkdir -m 700 "$scratch" "$scratch/buffers" 2>>stderr; then
         (export RANKLOOM_JOB="$job_id" && feed) >"$input" 2>/dev/null &
         feeder=$!
     fi
+    [ -z "$direct_input" ] || input=/dev/null
     launch "$@" <"$input" >>stdout 2>>stderr &
     launcher=$!
     timer=

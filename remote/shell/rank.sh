@@ -1,7 +1,7 @@
 # One rank: the launcher starts this, and this starts the program. So only the program is monitored,
 # and the first rank to fail is known whatever the launcher.
 # Expects: job_id, folder, scratch, ranks, check, output_blocks, start, trace, strict, replay and rank_limit (may be empty), classes, libmpi (candidates, one a line),
-# threads, spread and enter (may be empty), what node.sh defines, the program in "$@", and our own first argument in task.
+# threads, spread, input and enter (may be empty), what node.sh defines, the program in "$@", and our own first argument in task.
 
 # Open MPI starts ranks by ssh without the job's environment.
 if [ "$RANKLOOM_JOB" != "$job_id" ]; then
@@ -27,6 +27,8 @@ export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$scratch"
 # mpi4py's wheels fit several MPIs and would load the first that they find.
 while IFS= read -r library; do
     [ -z "$MPI4PY_LIBMPI" ] && [ -e "$library" ] || continue
+    # Open MPI's wheel can hold no link, so it has a linker script there.
+    if [ "$(head -c 5 "$library" | tr -d '\000')" = INPUT ]; then library=${library%/*}/$(sed 's/.*( *//; s/ *).*//' "$library"); fi
     export MPI4PY_LIBMPI="$library"
     case $library in */libmpich.so) # Debian's name for it
         ln -s "$library" "$scratch/libmpi.so.12" 2>/dev/null
@@ -40,6 +42,7 @@ END
 [ "$task" != check ] || eval "exec $check"
 
 rank=${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${SLURM_PROCID:-?}}}}
+[ -z "$input" ] || [ "$rank" != 0 ] || exec <"$input"
 traced() {
     RANKLOOM_RAW=$folder/raw RANKLOOM_BUFFERS=$scratch/buffers RANKLOOM_CLASSES=$classes RANKLOOM_RANK_LIMIT=$rank_limit \
         RANKLOOM_STRICT=$strict RANKLOOM_REPLAY=$replay RANKLOOM_SPREAD=$spread \

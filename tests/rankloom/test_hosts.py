@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.support import need_scheduled_open_mpi
+
 
 @pytest.fixture
 def file(tmp_path, monkeypatch):
@@ -15,6 +17,7 @@ def adding(cluster, **more):
 
 
 def test_a_host_is_detected_proven_listed_used_and_removed(rankloom, cluster, file):
+    need_scheduled_open_mpi()
     file.write_text("# my hosts\n")
     # This mpiexec belongs to another MPI than mpicc, so only srun is right.
     added = rankloom(*adding(cluster, mpiexec="mpiexec.mpich"))

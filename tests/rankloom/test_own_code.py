@@ -79,7 +79,7 @@ def test_sources_get_their_headers_inputs_arguments_flags_and_stdin(rankloom, ss
 
 
 def test_fortran_modules_in_any_order_with_c_and_cpp(rankloom):
-    need("gfortran", "g++")
+    need("gfortran", "g++", "mpifort")
     main = """program p
   use outer, only: six
   include 'mpif.h'

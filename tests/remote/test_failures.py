@@ -61,6 +61,7 @@ def test_the_system_itself_limits_the_output_and_not_the_files(local, monkeypatc
     monkeypatch.setattr(scripts, "OUTPUT_LIMIT", 1 << 20)
     monkeypatch.setattr(scripts, "_OUTPUT_SLACK", 11 << 20)
     code = """static char block[1 << 20]; FILE *file = fopen("big", "w");
+        for (int k = 999; k < 1 << 20; k += 1000) block[k] = 10; /* Open MPI 5 holds an unfinished line back */
         for (int k = 0; k < 20; k++) fwrite(block, 1, sizeof block, file);
         fclose(file);
         for (int k = 0; k < 30; k++) fwrite(block, 1, sizeof block, stdout);

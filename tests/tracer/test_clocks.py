@@ -31,7 +31,7 @@ PORTABLE = {"RANKLOOM_CLOCK": "portable"}
 def hosts_with(*commands):
     """What starts each rank in namespaces of its own, after these shell commands."""
     need("unshare")
-    command = ["unshare", "--user", "--map-root-user", "--fork", "--uts", "--time"]
+    command = ["unshare", "--map-current-user", "--keep-caps", "--fork", "--uts", "--time"]
     if subprocess.run([*command, "true"], capture_output=True).returncode:
         pytest.skip("this machine allows no namespaces")
     # Ranks in different user namespaces cannot read each other's memory, which MPICH would try.

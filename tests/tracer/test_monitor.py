@@ -161,7 +161,7 @@ def test_at_the_size_limit_tracing_stops_and_the_program_goes_on(monitor, tmp_pa
 def in_namespaces(options, script):
     """What starts each rank in namespaces of its own, through a shell script that runs "$@"."""
     need("unshare")
-    command = ["unshare", "--user", "--map-root-user", "--fork", *options]
+    command = ["unshare", "--map-current-user", "--keep-caps", "--fork", *options]
     if subprocess.run([*command, "true"], capture_output=True).returncode:
         pytest.skip("this machine allows no namespaces")
     return [*command, "sh", "-c", script, "sh"]

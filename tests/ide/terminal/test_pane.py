@@ -139,7 +139,7 @@ def test_a_login_asks_in_the_window_and_a_lost_one_is_made_again(user, sshd, tmp
             asked.append(dialog.field.echoMode())
             user.qtbot.keyClicks(dialog.field, sshd.password + "\r")
 
-    (tmp_path / "ssh").write_text(f'#!/bin/sh\nexec {shutil.which("ssh")} -F none -o PubkeyAuthentication=no "$@"\n')
+    (tmp_path / "ssh").write_text(f'#!/bin/sh\nexec "{shutil.which("ssh")}" -F none -o PubkeyAuthentication=no "$@"\n')
     (tmp_path / "ssh").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     settings = sshd.settings(key=None, known_hosts=str(tmp_path / "known"), transport=transport)

@@ -8,6 +8,7 @@ from groundwork.progress import Progress
 from ide.workflows.calibrating import Calibration, calibrate
 from ide.workflows.run import RunRequest, run_drawing
 from tests.remote.running import SIZE_IN_C, SIZE_IN_PYTHON, Person, in_c, trace_of
+from tests.support import need_scheduled_open_mpi
 from viz.analysis.summary import count_messages
 
 ODD = """a "b" 'c' $(touch pwned) `touch pwned`; %j é"""
@@ -40,6 +41,8 @@ def test_a_drawing_goes_from_run_to_its_trace(cluster_hosts, on, host, tmp_path)
     + [("pbs", "mpicc"), ("machines", "mpicc")],
 )
 def test_a_program_is_spread_as_asked_and_odd_names_stay_text(cluster, on, kind, mpicc):
+    if kind == "sge":
+        need_scheduled_open_mpi()
     builds = cluster.home / "rankloom/builds"
     builds.mkdir(parents=True, exist_ok=True)
     if not (cluster.home / ODD).exists():  # sharing the builds saves making the monitoring library again
@@ -60,6 +63,7 @@ def test_a_program_is_spread_as_asked_and_odd_names_stay_text(cluster, on, kind,
 
 @pytest.mark.parametrize("mpicc", ["mpicc", "mpicc.mpich"])
 def test_srun_is_told_how_to_speak_to_each_mpi(on, mpicc):
+    need_scheduled_open_mpi()
     assert on("slurm", launcher="srun", mpicc=mpicc)(SIZE_IN_C, trace=False).stdout == "2 ranks\n"
 
 
