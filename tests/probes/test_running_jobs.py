@@ -41,7 +41,7 @@ def test_awkward_calls_survive_probes_that_come_and_go(tmp_path, monkeypatch, ca
         (tmp_path / "strict.c").write_text(NO_PATCHING)
         subprocess.run(["cc", "-shared", "-fPIC", "-o", "strict.so", "strict.c"], cwd=tmp_path, check=True)
         monkeypatch.setenv("LD_PRELOAD", str(tmp_path / "strict.so"))
-        monkeypatch.setenv("UCX_LOG_LEVEL", "fatal")  # it would like to patch code too
+        monkeypatch.setenv("UCX_MEM_MMAP_HOOK_MODE", "none")  # it would like to patch code too
     flags = ["-foptimize-sibling-calls", "-pthread", "-DOMPI_SKIP_MPICXX"]
     with running(tmp_path, "survivor.cpp", 1, flags, "on" if method == "switches" else "auto") as job:
         with job.listening() as listener:
