@@ -92,9 +92,6 @@ class _Choices(QListWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.itemDoubleClicked.connect(self._choose)
 
-    def item_named(self, name: str) -> QListWidgetItem:
-        return next(item for item in map(self.item, range(self.count())) if item.data(_NAME) == name)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentItem():
             self._choose(self.currentItem())

@@ -81,7 +81,7 @@ class Person:
     def pick(self, name, choices=None):
         self.gestures += 1
         choices = choices or self.panes.items
-        item = choices.item_named(name)
+        item = item_named(choices, name)
         choices.scrollToItem(item)
         point = choices.visualItemRect(item).center()
         QTest.mouseClick(choices.viewport(), LEFT, NO_KEYS, point)
@@ -91,7 +91,7 @@ class Person:
     def drop(self, name, point):
         """Without a window system there is no drag between widgets, so this sends what one would."""
         self.gestures += 1
-        data = self.panes.items.mimeData([self.panes.items.item_named(name)])
+        data = self.panes.items.mimeData([item_named(self.panes.items, name)])
         with warnings.catch_warnings(action="ignore"):  # Qt 6.12 deprecates the only form that older ones have
             events = [
                 kind(point, Qt.DropAction.CopyAction, data, LEFT, NO_KEYS) for kind in (QDragEnterEvent, QDropEvent)
@@ -164,6 +164,12 @@ class Person:
 
         timer.timeout.connect(look)
         timer.start(20)
+
+
+def item_named(choices, name):
+    return next(
+        item for item in map(choices.item, range(choices.count())) if item.data(Qt.ItemDataRole.UserRole) == name
+    )
 
 
 def pressing(button, texts=None):

@@ -99,9 +99,9 @@ def test_a_click_on_a_call_selects_its_step(pane, qtbot):
 def test_a_selected_step_stands_out(pane, qtbot):
     inside, outside, green = at(pane, 0, 95), at(pane, 0, 2), STATE_COLOURS[State.COMPUTE]
     with qtbot.assertNotEmitted(pane.step_selected):
-        pane.select_step("give")
+        pane.shared.set(replace(pane.shared.value.unselected(), step_id="give"))
     assert colour_at(pane, inside) == green != colour_at(pane, outside)
-    pane.select_step("one that never ran")
+    pane.shared.set(replace(pane.shared.value.unselected(), step_id="one that never ran"))
     assert colour_at(pane, outside) == green
 
 
@@ -131,7 +131,7 @@ def test_panes_share_one_range_and_selection(pane, qtbot):
     qtbot.addWidget(other)
     other.set_trace(handover())
     pane.show_range(MS, 2 * MS)
-    pane.select_step("work")
+    pane.shared.set(replace(pane.shared.value.unselected(), step_id="work"))
     assert other.frame().layout.focus == Focus(MS, 2 * MS, "work")
 
 

@@ -144,11 +144,6 @@ class TimelinePane(QWidget):
         self._highlights = highlights
         self.canvas.update()
 
-    def select_step(self, step_id: str | None) -> None:
-        """Highlight the events of a step of the drawing. This does not emit `step_selected`."""
-        if (step_id or None) != self.shared.value.step_id:
-            self.shared.set(replace(self.shared.value.unselected(), step_id=step_id or None))
-
     def visible_arrows(self) -> list[Arrow]:
         """The messages being drawn, in the order of sending."""
         if not self.view or not (arrows := self.frame().arrows):
