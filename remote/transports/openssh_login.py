@@ -13,7 +13,10 @@ from remote.transports.destination import Destination
 from remote.transports.line import NO_KEY, NOT_GIVEN, WRONG_ANSWER, TurnedAway, refused, unreachable
 
 _FROM_SERVER = re.compile(r"\((\S+@\S+)\) |(\S+@\S+)'s password:")
-_TURNED_AWAY = re.compile(r"(kex|ssh)_exchange_identification: (Connection closed|read: Connection reset)")
+# Of a server that hangs up before its banner, OpenSSH 10 says only the last.
+_TURNED_AWAY = re.compile(
+    r"(kex|ssh)_exchange_identification: (Connection closed|read: Connection reset)|\AConnection closed by \S+ port"
+)
 
 
 class OpenSshLogin:

@@ -11,8 +11,8 @@ soon() {
     done
 }
 
-# Debian names them so, and gives them their usual names only when they are installed.
-daemon() { command -v "$1-wlm" || command -v "$1"; }
+# Debian names them so, and gives them their usual names only when they are installed. Slurm 24 insists on those.
+daemon() { mkdir -p /tmp/bin && ln -sf "$(command -v "$1-wlm" || command -v "$1")" "/tmp/bin/$1" && echo "/tmp/bin/$1"; }
 
 /usr/sbin/sshd -D -e -f /run/cluster/etc/sshd_config 3>&- &
 if [ "$1" = login ]; then

@@ -10,11 +10,12 @@ from remote.outcomes import without_causes
 
 _LOCATED = re.compile(r"(?:\S*ld(?:\.\w+)?: |In file included from | +from )?([^:]+):(\d+)(?::\d+)?[:,] *(.*)")
 _VERDICT = re.compile(r"(?:fatal )?(error|warning): (.*)|((?:undefined reference|multiple definition) .*)")
-# gfortran, make and CMake, each with the replacement that gives it the C compiler's form.
+# gfortran, make, CMake and newer linkers, each with the replacement that gives it the C compiler's form.
 _DIALECTS = (
     (r"^([^:\n]+:\d+):[\d-]+:\n(?:(?: .*|\.*)\n){0,12}(?:Fatal )?Error: ", r"\1: error: "),
     (r"^([^:\n]+:\d+):[\d-]+:\n(?:(?: .*|\.*)\n){0,12}Warning: ", r"\1: warning: "),
     (r"^([^:\n]+:\d+)(?::\d+)?: (?:Fatal Error:|Error:|\*\*\*) ", r"\1: error: "),
+    (r"^(.+:\d+):\(\.\S+\+0x[0-9a-f]+\): ", r"\1: "),
     (r"^CMake Error at ([^:\n]+:\d+).*\n +", r"\1: error: "),
 )
 _FRAME = re.compile(r'  File "(.*)", line (\d+)')

@@ -24,6 +24,12 @@ def test_an_error_in_a_header_leads_to_the_line_that_used_it(tmp_path, compiler,
     assert {("bad.h", 1), ("my main.c", 3)} <= set(first.lines)
 
 
+@pytest.mark.parametrize("section", ["", "(.text.startup+0x13):"])
+def test_a_linker_names_a_line_with_or_without_its_section(section):
+    (found,) = compiler_diagnostics(f"/usr/bin/ld: main.c:3:{section} undefined reference to `solve'\n")
+    assert (found.text, found.lines) == ("undefined reference to `solve'", [("main.c", 3)])
+
+
 def test_only_the_first_ranks_traceback_is_read():
     traceback = """Traceback (most recent call last):
   File "/home/work/rankloom/jobs/20260101-0a/work/./ring.py", line 9, in <module>

@@ -63,7 +63,7 @@ def test_both_readers_accept_it_without_a_word(tmp_path, trace):
     done = subprocess.run(
         ["vite", "a.trace", "-e", "a.svg"], cwd=tmp_path, env=environment, capture_output=True, text=True, check=True
     )
-    assert done.stderr.strip() == "0 errors and 0 warnings were found during parsing."
+    assert done.stderr.strip().removeprefix("INFO:") == "0 errors and 0 warnings were found during parsing."
 
 
 def test_the_command(tmp_path):
