@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from tests.cluster import Unavailable, running_cluster
 from tests.sshd import hosts_toml, running_sshd
-from tests.support import OPEN_MPI, QUICK, need, quick_profile
+from tests.support import QUICK, need, quick_profile
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.update(QUICK | os.environ)
@@ -46,8 +46,6 @@ def private_user_folders(tmp_path_factory, common_folder):
         for kind in ("CONFIG", "DATA", "CACHE", "STATE"):
             patch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
         patch.delenv("RANKLOOM_HOSTS", raising=False)
-        for name in ("OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base"):
-            patch.setitem(OPEN_MPI, name, str(home))
         yield
 
 

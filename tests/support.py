@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ QUICK = {
     "PMIX_MCA_gds": "hash",
 }
 
-# For tests that call mpiexec themselves. conftest.py adds a session folder, since launchers race for the shared one.
+# For tests that call mpiexec themselves.
 OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -29,6 +30,12 @@ OPEN_MPI = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
+
+
+def mpi_environment():
+    """With a session folder for one launch: those that start together race for a shared one."""
+    folder = tempfile.mkdtemp(dir=os.environ["RANKLOOM_TEST_COMMON"])
+    return os.environ | OPEN_MPI | dict.fromkeys(("OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base"), folder)
 
 
 def quick_profile():

@@ -14,7 +14,7 @@ from ide.workflows.labs.library import shipped_labs
 from tests.manual.pages import PAGES, blocks
 from tests.rankloom.command import Shell
 from tests.sshd import hosts_toml
-from tests.support import OPEN_MPI, need
+from tests.support import mpi_environment, need
 from tests.tracer.formats.other_tools import paje, paraver
 
 PLAIN = '#include <stdio.h>\nint main(void) { puts("done"); }\n'
@@ -68,7 +68,7 @@ class Reader:
                 done = Shell(self.folder)(*rest, code=int(line.startswith(FINDS_A_FAULT)))
                 self.job = done.stdout.strip() if "--detach" in rest else self.job
             case _:
-                subprocess.run(words, cwd=self.folder, env=os.environ | OPEN_MPI, check=True)
+                subprocess.run(words, cwd=self.folder, env=mpi_environment(), check=True)
 
 
 def furnish(folder, text):

@@ -1,6 +1,5 @@
 """BSPlib programs, from their sources to findings."""
 
-import os
 import subprocess
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ import pytest
 from codegen.examples import find_example
 from remote.building.libraries import library_for
 from remote.job import Program
-from tests.support import OPEN_MPI, need
+from tests.support import mpi_environment, need
 from tests.targets.running import PROGRAMS, STRICT, findings, line_of, output, run
 from tracer.libraries import BSP_CALLS, bsp_sources
 from tracer.monitor.calls import CALLS
@@ -79,7 +78,7 @@ def by_hand(tmp_path_factory):
     subprocess.run(["mpicxx", *STRICT, "-I.", "semantics.cpp", "bsp.o"], cwd=folder, check=True)
 
     def launch(case):
-        command, settings = ["mpiexec", "-n", "2", "./a.out", case], os.environ | OPEN_MPI
+        command, settings = ["mpiexec", "-n", "2", "./a.out", case], mpi_environment()
         return subprocess.run(command, cwd=folder, env=settings, input="", capture_output=True, text=True, timeout=60)
 
     return launch

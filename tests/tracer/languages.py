@@ -1,10 +1,9 @@
 """Builds test programs in C++ and Fortran, and counts messages without the monitoring library."""
 
-import os
 import subprocess
 from collections import Counter
 
-from tests.support import OPEN_MPI, need
+from tests.support import mpi_environment, need
 from tests.tracer.launching import PROGRAMS, messages_of
 
 
@@ -31,7 +30,7 @@ def monitoring(folder):
 
 
 def untraced(ranks, command):
-    environment = os.environ | OPEN_MPI
+    environment = mpi_environment()
     command = ["mpiexec", "-n", str(ranks), *command]
     return subprocess.check_output(command, env=environment, stdin=subprocess.DEVNULL, text=True, timeout=120)
 

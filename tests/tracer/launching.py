@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from groundwork.progress import Progress
-from tests.support import OPEN_MPI, need
+from tests.support import mpi_environment, need
 from tracer.assemble import assemble_trace
 from tracer.monitor import api_sources, library_sources
 from tracer.runs import Manifest, RunFolder
@@ -60,7 +60,7 @@ class Monitor:
         with run.stdout.open("a") as output:
             return subprocess.run(
                 list(map(str, [*command, *self.command(program), *arguments])),
-                env=os.environ | OPEN_MPI | {"PYTHONPATH": str(self.folder)},
+                env=mpi_environment() | {"PYTHONPATH": str(self.folder)},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 timeout=120,

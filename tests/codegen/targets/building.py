@@ -1,12 +1,11 @@
 """Generate, build and run a drawing with nothing but MPI's own tools."""
 
-import os
 import subprocess
 import sys
 
 from codegen.storage.files import parse_drawing
 from codegen.targets.generate import generate
-from tests.support import OPEN_MPI, need
+from tests.support import mpi_environment, need
 
 FRUGAL = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
 COMPILERS = {"c": "mpicc", "cpp": "mpicxx"}
@@ -27,7 +26,7 @@ class Built:
             self.command = ["./program"]
 
     def call(self, *command, timeout=60):
-        environment = os.environ | OPEN_MPI | FRUGAL
+        environment = mpi_environment() | FRUGAL
         return subprocess.run(
             command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=timeout
         )
